@@ -1,0 +1,128 @@
+"""Gradient-boosted trees for the log loss."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, log_softmax, softmax
+from sklearn.model_selection import train_test_split
+
+from fewlabel import params
+from fewlabel.arrays import Array
+from fewlabel.trees.base import TreeLearner
+from fewlabel.trees.binning import MAX_BINS, bin_columns
+from fewlabel.trees.grower import Rules, grow_boosted, workspace
+from fewlabel.trees.nodes import Nodes, allocate, join
+from fewlabel.trees.predictor import leaf_sums
+
+
+class GradientBoosting(TreeLearner):
+    """`sklearn.ensemble.HistGradientBoostingClassifier`, for numeric columns."""
+
+    def __init__(
+        self,
+        *,
+        learning_rate: float = 0.1,
+        max_iter: int = 100,
+        max_leaf_nodes: int | None = 31,
+        max_depth: int | None = None,
+        min_samples_leaf: int = 20,
+        l2_regularization: float = 0.0,
+        max_bins: int = MAX_BINS,
+        early_stopping: bool | str = "auto",
+        validation_fraction: float = 0.1,
+        n_iter_no_change: int = 10,
+        tol: float = 1e-7,
+        class_weight: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.learning_rate = learning_rate
+        self.max_iter = max_iter
+        self.max_leaf_nodes = max_leaf_nodes
+        self.max_depth = max_depth
+        self.min_samples_leaf = min_samples_leaf
+        self.l2_regularization = l2_regularization
+        self.max_bins = max_bins
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.n_iter_no_change = n_iter_no_change
+        self.tol = tol
+        self.class_weight = class_weight
+        self.random_state = random_state
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        params.between("learning_rate", self.learning_rate, 0, np.inf, above=True)
+        params.between("validation_fraction", self.validation_fraction, 0, 1, above=True)
+        params.one_of("early_stopping", self.early_stopping, "auto", True, False)
+        params.whole("max_bins", self.max_bins, 2)
+        params.between("max_bins", self.max_bins, 2, MAX_BINS)
+        for name in ("max_iter", "min_samples_leaf", "n_iter_no_change"):
+            params.whole(name, getattr(self, name), 1)
+        for name in ("l2_regularization", "tol"):
+            params.between(name, getattr(self, name), 0, np.inf)
+
+    def _n_outputs(self) -> int:
+        return len(self.classes_) if len(self.classes_) > 2 else 1
+
+    def _n_leaf_values(self) -> int:
+        return 1
+
+    def _rules(self, n_rows: int, n_columns: int) -> Rules:
+        return Rules(
+            boosting=True,
+            max_depth=int(self.max_depth or n_rows),
+            max_leaves=int(max(1, min(self.max_leaf_nodes or n_rows, n_rows // self.min_samples_leaf))),
+            max_features=n_columns,
+            min_split=2 * int(self.min_samples_leaf),
+            min_leaf=int(self.min_samples_leaf),
+            min_weight=1e-3,
+            l2=float(self.l2_regularization),
+            shrinkage=float(self.learning_rate),
+        )
+
+    def _grow(self, X: Array, y: Array, weight: Array | None, seed: int) -> Nodes:
+        weight = np.ones(len(X)) if weight is None else weight
+        stops_early = len(X) > 10_000 if self.early_stopping == "auto" else self.early_stopping
+        if stops_early:
+            strata = y if np.bincount(y).min() > 1 else None
+            X, held, y, held_y, weight, held_weight = train_test_split(
+                X, y, weight, test_size=self.validation_fraction, stratify=strata, random_state=seed
+            )
+        n_outputs = self._n_outputs()
+        shares = np.bincount(y, weight, minlength=max(2, n_outputs)) / weight.sum()
+        prior = np.log(np.maximum(shares, 1e-15))
+        self.baseline_ = prior - prior.mean() if n_outputs > 1 else prior[1:] - prior[0]
+        bins, rules = bin_columns(X, int(self.max_bins)), self._rules(*X.shape)
+        work, scores = workspace(bins, rules, 1, seed), np.tile(self.baseline_, (len(X), 1))
+
+        def boost(rounds: int) -> Nodes:
+            nodes = allocate(rounds * n_outputs, rules.max_leaves, 1)
+            grow_boosted(bins, rules, work, y, weight, scores, np.empty_like(scores), nodes)
+            return nodes
+
+        if not stops_early:
+            self.n_iter_ = self.max_iter
+            return join([boost(self.max_iter)])
+        rounds: list[Nodes] = []
+        held_scores, losses = np.tile(self.baseline_, (len(held), 1)), []
+        while True:
+            losses.append(_log_loss(held_scores, held_y, held_weight))
+            earlier, *recent = losses[-self.n_iter_no_change - 1 :]
+            stalled = len(recent) == self.n_iter_no_change and min(recent) >= earlier - self.tol
+            if stalled or len(rounds) == self.max_iter:
+                self.n_iter_ = len(rounds)
+                return join(rounds)
+            rounds.append(boost(1))
+            held_scores += leaf_sums(rounds[-1], held, n_outputs)
+
+    def _to_proba(self, sums: Array) -> Array:
+        scores = sums + self.baseline_
+        if len(self.classes_) == 2:
+            return np.column_stack([expit(-scores), expit(scores)])
+        return softmax(scores, axis=1)
+
+
+def _log_loss(scores: Array, y: Array, weight: Array) -> float:
+    if scores.shape[1] == 1:
+        scores = np.column_stack([np.zeros(len(y)), scores])
+    return -float(np.average(log_softmax(scores, axis=1)[np.arange(len(y)), y], weights=weight))

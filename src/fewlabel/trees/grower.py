@@ -1,0 +1,375 @@
+"""Grow trees from histograms.
+
+Gini and boosting share one gain. A set of rows has a count, a weight H and sums G[k], and scores
+sum(G[k]^2) / (H + l2). For Gini, G[k] is the weight of class k. For boosting, G[0] is the negative
+gradient and H the hessian. A leaf holds G / (H + l2) either way.
+
+All compiled code that calls the grower lives in this file, because Numba's cache notices a change
+only in the file of the function that was called.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from fewlabel.arrays import Array
+from fewlabel.trees.binning import Bins
+from fewlabel.trees.nodes import Nodes
+
+# These functions allocate nothing, so reference counting, which costs more than a small node, is off.
+kernel = njit(cache=True, error_model="numpy", _nrt=False)
+inlined = njit(error_model="numpy", _nrt=False, inline="always")
+
+COUNT, WEIGHT, SUMS = 0, 1, 2  # the layout of a histogram slot and of a node's totals
+_KEPT_HISTOGRAM_BYTES = 512 << 20
+
+
+class Rules(NamedTuple):
+    boosting: bool
+    max_depth: int
+    max_leaves: int
+    max_features: int
+    min_split: int
+    min_leaf: int
+    min_weight: float
+    l2: float
+    shrinkage: float
+
+
+class Work(NamedTuple):
+    """Scratch space for one tree at a time."""
+
+    rows: Array  # the rows in use, ordered so that each node owns a stretch
+    spare: Array
+    output: Array  # for each row: the G that it adds to, how much, and what it adds to H
+    amount: Array
+    weight: Array
+    totals: Array  # for each node
+    left_totals: Array
+    gain: Array
+    state: Array
+    waiting: Array  # nodes that have a split to make
+    histograms: Array  # several if a child's can be had from its parent's by subtraction
+    features: Array  # for each histogram: the columns that may still be split
+    running: Array
+    random: Array
+
+
+START, STOP, DEPTH, HISTOGRAM, USABLE, FEATURE, CUT, NEXT, MISSING_LEFT = range(9)  # columns of Work.state
+
+
+def workspace(bins: Bins, rules: Rules, n_outputs: int, seed: int) -> Work:
+    n_rows, n_columns = bins.codes.shape
+    width, n_nodes = SUMS + n_outputs, 2 * rules.max_leaves
+    size = len(bins.low) * width
+    kept = rules.max_leaves if rules.boosting and rules.max_leaves * size * 8 < _KEPT_HISTOGRAM_BYTES else 1
+    return Work(
+        rows=np.empty(n_rows, np.uint32),
+        spare=np.empty(n_rows, np.uint32),
+        output=np.zeros(n_rows, np.uint32),
+        amount=np.empty(n_rows),
+        weight=np.empty(n_rows),
+        totals=np.empty((n_nodes, width)),
+        left_totals=np.empty((n_nodes, width)),
+        gain=np.empty(n_nodes),
+        state=np.zeros((n_nodes, 9), np.int64),
+        waiting=np.empty(n_nodes, np.int64),
+        histograms=np.empty((kept, len(bins.low), width)),
+        features=np.empty((kept, n_columns), np.uint32),
+        running=np.empty(width),
+        random=np.array([seed], np.uint64),
+    )
+
+
+@inlined
+def _uniform(random: Array) -> float:
+    """The next SplitMix64 number, in [0, 1)."""
+    random[0] += np.uint64(0x9E3779B97F4A7C15)
+    z = (random[0] ^ (random[0] >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
+
+
+@kernel
+def _fill(bins: Bins, work: Work, node: int, features: Array) -> None:
+    """Build the node's histogram for these columns."""
+    histogram = work.histograms[work.state[node, HISTOGRAM]]
+    rows = work.rows[work.state[node, START] : work.state[node, STOP]]
+    for first in range(0, len(features), 32):  # so that the slots being written stay in cache
+        block = features[first : first + 32]
+        for f in block:
+            histogram[bins.offset[f] : bins.offset[f + 1]] = 0.0
+        for row in rows:
+            codes, weight, amount = bins.codes[row], work.weight[row], work.amount[row]
+            output = np.uint64(SUMS + work.output[row])
+            for f in block:
+                slot = np.uint64(bins.offset[f] + codes[f])
+                histogram[slot, COUNT] += 1.0
+                histogram[slot, WEIGHT] += weight
+                histogram[slot, output] += amount
+
+
+@kernel
+def _search(bins: Bins, rules: Rules, work: Work, node: int, features: Array) -> int:
+    """Keep the node's best split so far. Columns that can be split move to the front; returns how many."""
+    state, total, running = work.state[node], work.totals[node], work.running
+    histogram, width = work.histograms[state[HISTOGRAM]], len(total)
+    l2, best = rules.l2 + 1e-15, work.gain[node]
+    all_count, all_weight, all_sum = total[COUNT], total[WEIGHT], total[SUMS]
+    unsplit = 0.0
+    for k in range(SUMS, width):
+        unsplit += total[k] * (total[k] / (all_weight + l2))
+    # Without a margin, rounding would settle Gini's many ties, and so depend on the order of the classes.
+    margin = 0.0 if rules.boosting else 1e-12 * all_weight
+    usable = 0
+    for position in range(len(features)):
+        f = features[position]
+        first, missing = np.uint64(bins.offset[f]), np.uint64(bins.offset[f + 1] - 1)
+        can_split = False
+        for missing_left in range(1 + (histogram[missing, COUNT] > 0)):
+            count = missing_left * histogram[missing, COUNT]
+            weight, head = missing_left * histogram[missing, WEIGHT], missing_left * histogram[missing, SUMS]
+            for k in range(SUMS + 1, width):
+                running[k] = missing_left * histogram[missing, k]
+            for slot in range(first, missing):
+                if histogram[slot, COUNT] == 0:
+                    continue
+                count += histogram[slot, COUNT]
+                if all_count - count < rules.min_leaf:
+                    break
+                weight += histogram[slot, WEIGHT]
+                head += histogram[slot, SUMS]
+                left_rest = right_rest = 0.0
+                for k in range(SUMS + 1, width):
+                    running[k] += histogram[slot, k]
+                    left_rest += running[k] ** 2
+                    right_rest += (total[k] - running[k]) ** 2
+                if count < rules.min_leaf:
+                    continue
+                can_split = True
+                other_weight, other = all_weight - weight, all_sum - head
+                if min(weight, other_weight) < rules.min_weight:
+                    continue
+                gain = head * (head / (weight + l2)) - unsplit + other * (other / (other_weight + l2))
+                if width > SUMS + 1:
+                    gain += (left_rest * other_weight + right_rest * weight) / (weight * other_weight)
+                if gain > best + margin:
+                    best = gain
+                    state[FEATURE], state[CUT], state[MISSING_LEFT] = f, slot, missing_left
+                    running[COUNT], running[WEIGHT], running[SUMS] = count, weight, head
+                    for k in range(width):
+                        work.left_totals[node, k] = running[k]
+        if state[FEATURE] == f:
+            following = state[CUT] + 1
+            while following < missing and histogram[following, COUNT] == 0:
+                following += 1
+            state[NEXT] = following
+            if np.isnan(bins.low[missing]) if rules.boosting else histogram[missing, COUNT] == 0:
+                state[MISSING_LEFT] = (
+                    2 * work.left_totals[node, COUNT] > all_count
+                )  # none seen: the larger side
+        if can_split:
+            features[position], features[usable] = features[usable], f
+            usable += 1
+    work.gain[node] = best
+    return usable
+
+
+@inlined
+def _may_split(rules: Rules, work: Work, node: int) -> bool:
+    total = work.totals[node]
+    classes = 0
+    for k in range(SUMS, len(total)):
+        classes += total[k] > 1e-9 * total[WEIGHT]
+    roomy = total[COUNT] >= rules.min_split and work.state[node, DEPTH] < rules.max_depth
+    return roomy and (rules.boosting or classes > 1)
+
+
+@kernel
+def _search_drawn(bins: Bins, rules: Rules, work: Work, node: int) -> None:
+    """Search `max_features` columns drawn at random, then one more at a time until one can be split."""
+    features, drawn = work.features[0], 0
+    while drawn < len(features) and work.state[node, FEATURE] < 0:
+        stop = drawn + 1 if drawn else rules.max_features
+        for i in range(drawn, stop):
+            j = i + int(_uniform(work.random) * (len(features) - i))
+            features[i], features[j] = features[j], features[i]
+        _fill(bins, work, node, features[drawn:stop])
+        _search(bins, rules, work, node, features[drawn:stop])
+        drawn = stop
+
+
+@kernel
+def _share_histogram(bins: Bins, work: Work, parent: int, left: int) -> None:
+    """Count the smaller child's rows; the larger child keeps what remains of the parent's histogram."""
+    state = work.state
+    small = left + (work.totals[left + 1, COUNT] < work.totals[left, COUNT])
+    old, new = state[parent, HISTOGRAM], (left + 1) // 2
+    state[small, HISTOGRAM] = new
+    features = work.features[new, : state[parent, USABLE]]
+    for i in range(len(features)):
+        features[i] = work.features[old, i]
+    _fill(bins, work, small, features)
+    rest, taken = work.histograms[old], work.histograms[new]
+    for f in features:
+        for slot in range(bins.offset[f], bins.offset[f + 1]):
+            for k in range(SUMS + 1):
+                rest[np.uint64(slot), k] -= taken[np.uint64(slot), k]
+
+
+@inlined
+def _threshold(bins: Bins, rules: Rules, state: Array) -> float:
+    """Halfway between two training values: the same two as in scikit-learn, so new rows go the same way."""
+    cut, following = state[CUT], state[NEXT]
+    missing = bins.offset[state[FEATURE] + 1] - 1
+    if rules.boosting:
+        cut = following - 1 if state[MISSING_LEFT] and not np.isnan(bins.low[missing]) else cut
+        following = cut + 1
+    if following == missing:
+        return np.inf
+    below, above = bins.high[cut], bins.low[following]
+    middle = below / 2 + above / 2
+    if not rules.boosting:  # scikit-learn's trees work in float32, which decides a value right at the middle
+        rounded = np.float64(np.float32(below)) / 2 + np.float64(np.float32(above)) / 2
+        middle += abs(middle) * 1e-12 * (1 if np.float32(middle) <= rounded else -1)
+    return middle if below <= middle < above else below
+
+
+@kernel
+def _grow(bins: Bins, rules: Rules, work: Work, n_rows: int, nodes: Nodes, root: int) -> int:
+    """Grow a tree on `work.rows[:n_rows]`, write it from `root` on, and return its number of nodes."""
+    state, totals, rows = work.state, work.totals, work.rows
+    subtract, width = len(work.histograms) > 1, totals.shape[1]
+    totals[0] = 0.0
+    for row in rows[:n_rows]:
+        totals[0, WEIGHT] += work.weight[row]
+        totals[0, SUMS + work.output[row]] += work.amount[row]
+    totals[0, COUNT] = n_rows
+    for f in range(work.features.shape[1]):
+        work.features[0, f] = f
+    state[0, START], state[0, STOP], state[0, DEPTH], state[0, HISTOGRAM] = 0, n_rows, 0, 0
+    state[0, USABLE] = work.features.shape[1]
+    if subtract:
+        _fill(bins, work, np.int64(0), work.features[0])
+    n_nodes, examined, n_waiting = 1, 0, 0
+    while True:
+        full = n_nodes + 1 >= 2 * rules.max_leaves
+        for node in range(examined, n_nodes):
+            nodes.feature[root + node], nodes.left[root + node], nodes.threshold[root + node] = -1, 0, 0.0
+            nodes.missing_left[root + node] = False
+            for k in range(SUMS, width):
+                value = totals[node, k] / (totals[node, WEIGHT] + rules.l2 + 1e-15 * rules.boosting)
+                nodes.value[root + node, k - SUMS] = (
+                    value * rules.shrinkage if rules.boosting else max(value, 0)
+                )
+            state[node, FEATURE], work.gain[node] = -1, 0.0 if rules.boosting else -np.inf
+            if full or not _may_split(rules, work, node):
+                continue
+            if subtract:
+                features = work.features[state[node, HISTOGRAM], : state[node, USABLE]]
+                state[node, USABLE] = _search(bins, rules, work, node, features)
+            else:
+                _search_drawn(bins, rules, work, node)
+            if state[node, FEATURE] >= 0:
+                work.waiting[n_waiting] = node
+                n_waiting += 1
+        if full or n_waiting == 0:
+            return n_nodes
+
+        # Best first where the number of leaves can run out; otherwise the order makes no difference.
+        n_waiting -= 1
+        pick = n_waiting
+        if rules.max_leaves < len(rows) // rules.min_leaf:
+            for i in range(n_waiting):
+                if work.gain[work.waiting[i]] > work.gain[work.waiting[pick]]:
+                    pick = i
+        parent, work.waiting[pick] = work.waiting[pick], work.waiting[n_waiting]
+        split, left = state[parent], n_nodes
+        nodes.feature[root + parent], nodes.left[root + parent] = split[FEATURE], left
+        nodes.threshold[root + parent] = _threshold(bins, rules, split)
+        nodes.missing_left[root + parent] = split[MISSING_LEFT]
+        nodes.value[root + parent] = 0.0
+        middle = _partition(bins, work, split)
+        for side in range(2):
+            child = state[left + side]
+            child[START], child[STOP] = (middle, split[STOP]) if side else (split[START], middle)
+            child[DEPTH], child[HISTOGRAM], child[USABLE] = split[DEPTH] + 1, split[HISTOGRAM], split[USABLE]
+        for k in range(width):
+            totals[left, k] = work.left_totals[parent, k]
+            totals[left + 1, k] = totals[parent, k] - totals[left, k]
+        examined, n_nodes = n_nodes, n_nodes + 2
+        if subtract and (_may_split(rules, work, left) or _may_split(rules, work, left + 1)):
+            _share_histogram(bins, work, parent, left)
+
+
+@inlined
+def _partition(bins: Bins, work: Work, split: Array) -> int:
+    """Move the rows that go left to the front of the node's stretch, and return where they end."""
+    f = np.uint64(split[FEATURE])
+    cut = split[CUT] - bins.offset[f]
+    also = np.int64(bins.offset[f + 1] - bins.offset[f]) - 1 if split[MISSING_LEFT] else -1
+    middle, n_right = split[START], 0
+    for row in work.rows[split[START] : split[STOP]]:
+        goes_left = (bins.codes[row, f] <= cut) | (bins.codes[row, f] == also)
+        work.rows[np.uint64(middle)] = work.spare[np.uint64(n_right)] = row
+        middle += goes_left
+        n_right += 1 - goes_left
+    for i in range(n_right):
+        work.rows[np.uint64(middle + i)] = work.spare[i]
+    return middle
+
+
+@kernel
+def grow_forest(
+    bins: Bins, rules: Rules, work: Work, y: Array, weight: Array, draws: Array, nodes: Nodes
+) -> None:
+    """Fill `nodes` with Gini trees. Each sees the rows in its line of `draws`, or all rows if that is empty."""
+    for tree in range(len(nodes.roots) - 1):
+        for row in range(len(y)):
+            work.weight[row] = 0.0 if draws.size else weight[row]
+        if draws.size:
+            for row in draws[tree]:
+                work.weight[row] += 1.0
+        n_rows = 0
+        for row in range(len(y)):
+            work.rows[n_rows], work.output[row], work.amount[row] = row, y[row], work.weight[row]
+            n_rows += work.weight[row] > 0
+        nodes.roots[tree + 1] = nodes.roots[tree] + _grow(bins, rules, work, n_rows, nodes, nodes.roots[tree])
+
+
+@kernel
+def grow_boosted(
+    bins: Bins, rules: Rules, work: Work, y: Array, weight: Array, scores: Array, chance: Array, nodes: Nodes
+) -> None:
+    """Fill `nodes` with rounds of Newton trees for the log loss, one a column of `scores`, which they update."""
+    n_rows, n_outputs = scores.shape
+    for tree in range(len(nodes.roots) - 1):
+        k, root = tree % n_outputs, nodes.roots[tree]
+        for row in range(n_rows):
+            if k == 0:
+                _probabilities(scores[row], chance[row])
+            p, target = chance[row, k], y[row] == (k if n_outputs > 1 else 1)
+            # Rounded to float32 as in scikit-learn. Sums are then exact, so equal splits tie exactly.
+            work.amount[row] = np.float32((target - p) * weight[row])
+            work.weight[row] = np.float32(p * (1 - p) * weight[row])
+            work.rows[row] = row
+        size = _grow(bins, rules, work, n_rows, nodes, root)
+        nodes.roots[tree + 1] = root + size
+        for node in range(size):
+            if nodes.feature[root + node] < 0:
+                for row in work.rows[work.state[node, START] : work.state[node, STOP]]:
+                    scores[row, k] += nodes.value[root + node, 0]
+
+
+@inlined
+def _probabilities(scores: Array, out: Array) -> None:
+    top = 0.0 if len(scores) == 1 else scores[0]  # two classes have one score; the other's is 0
+    for score in scores:
+        top = max(top, score)
+    total = np.exp(-top) if len(scores) == 1 else 0.0
+    for k in range(len(scores)):
+        out[k] = np.exp(scores[k] - top)
+        total += out[k]
+    for k in range(len(scores)):
+        out[k] /= total
