@@ -1,0 +1,34 @@
+"""The mark of an unlabelled row."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d
+
+from fewlabel.arrays import Array
+
+UNLABELLED = -1
+
+
+def encode_labels(y: Any) -> tuple[Array, Array]:
+    """The sorted classes, and each row's place among them. -1, "-1", None and NaN become UNLABELLED."""
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    # A list must not go through NumPy's guess of a type, which turns NaN among texts into the class "nan".
+    values = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
+    if values.dtype.kind == "c":
+        raise ValueError("Complex data not supported")
+    series = pd.Series(values if values.ndim == 1 else column_or_1d(values, warn=True))
+    marks = [-1, "-1", "-"] if values.dtype == "U1" else [-1, "-1"]  # one-letter arrays cut "-1" short
+    known = ~(series.isna() | series.isin(marks)).to_numpy()
+    if not known.any():
+        raise ValueError("y has no labelled row: every value is -1, None or NaN.")
+    labels = (
+        np.array(series[known].tolist()) if values.dtype == object else series[known].to_numpy(values.dtype)
+    )
+    check_classification_targets(labels)
+    codes = np.full(len(series), UNLABELLED)
+    classes, codes[known] = np.unique(labels, return_inverse=True)
+    return classes, codes

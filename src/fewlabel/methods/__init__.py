@@ -1,0 +1,1 @@
+"""Self-labelled methods, one a file. They know nothing of Hydra, MLflow or files."""

@@ -1,0 +1,80 @@
+"""Co-Training. Blum and Mitchell (1998), Combining labeled and unlabeled data with co-training."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from fewlabel.arrays import Array
+from fewlabel.errors import UserError, unknown
+from fewlabel.methods.base import SelfLabelled
+from fewlabel.methods.member import Member
+from fewlabel.methods.selection import class_quota, most_confident, without
+from fewlabel.methods.task import NO_ROWS, Batch, Task
+
+
+class CoTraining(SelfLabelled):
+    """One model for each view labels its most confident rows of a small pool, for all models.
+
+    `views` is a list, or a dict by name, of two or more lists of column names or positions. Without it the
+    columns are split in two at random. `views_` has the positions that were used.
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        views: Any = None,
+        max_iterations: int = 30,
+        poolsize: int = 75,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.views = views
+        self.max_iterations = max_iterations
+        self.poolsize = poolsize
+        self.random_state = random_state
+
+    def _views(self, task: Task) -> list[Array]:
+        if self.views is None:
+            columns = task.random.permutation(task.n_features)
+            return (
+                [np.sort(half) for half in np.array_split(columns, 2)] if len(columns) > 1 else [columns] * 2
+            )
+        given = list(self.views.values() if isinstance(self.views, Mapping) else self.views)
+        if len(given) < 2 or not all(map(len, given)):
+            raise UserError(f"views must be two or more lists of columns, none empty, got {self.views!r}.")
+        position = {name: i for i, name in enumerate(getattr(self, "feature_names_in_", []))}
+        position |= {i: i for i in range(task.n_features)}
+        for column in (column for view in given for column in view if column not in position):
+            raise unknown("column in views", column, position)
+        return [np.array([position[column] for column in view]) for view in given]
+
+    def _learn(self, task: Task) -> list[Member]:
+        self.views_ = self._views(task)
+        learners = task.learners(self._base(), len(self.views_))
+        training, left = task.labelled, task.unlabelled
+        quota = class_quota(task.shares, most=self.poolsize / 5)
+        members = [task.fit(learner, training, view) for learner, view in zip(learners, self.views_)]
+        for _ in range(self.max_iterations):
+            pool = left[: int(self.poolsize)]
+            picked = NO_ROWS.plus(
+                *(most_confident(pool, task.proba(member, pool), quota) for member in members)
+            )
+            added = undisputed(picked)
+            left = without(left, picked.rows)
+            if task.record([added]):
+                training = training.plus(added)
+                members = [task.fit(learner, training, view) for learner, view in zip(learners, self.views_)]
+        return members
+
+    def _combine(self, probas: Iterable[Array]) -> Array:
+        # The floor keeps two certain views that disagree from multiplying to nothing.
+        return np.prod([proba + 1e-6 for proba in probas], axis=0)
+
+
+def undisputed(picked: Batch) -> Batch:
+    """Each row once, less those that two views labelled differently."""
+    pairs = np.unique(np.column_stack(picked), axis=0)
+    rows, counts = np.unique(pairs[:, 0], return_counts=True)
+    return Batch(*pairs[np.isin(pairs[:, 0], rows[counts == 1])].T)

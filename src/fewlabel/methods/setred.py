@@ -1,0 +1,96 @@
+"""Setred. Li and Zhou (2005), SETRED: Self-training with editing."""
+
+import math
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+from numba import njit
+from sklearn.neighbors import KNeighborsClassifier
+
+from fewlabel.arrays import Array
+from fewlabel.methods.base import SelfLabelled
+from fewlabel.methods.member import Member
+from fewlabel.methods.selection import class_quota, most_confident, without
+from fewlabel.methods.task import Task
+
+
+class Setred(SelfLabelled):
+    """Self-training that keeps a candidate only if its neighbours contradict it significantly little.
+
+    `poolsize` is the share of the unlabelled rows looked at in each round. A rejected row is not tried again.
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        max_iterations: int = 40,
+        poolsize: float = 0.25,
+        rejection_threshold: float = 0.05,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.max_iterations = max_iterations
+        self.poolsize = poolsize
+        self.rejection_threshold = rejection_threshold
+        self.random_state = random_state
+
+    def _base(self) -> Any:
+        return KNeighborsClassifier(3) if self.estimator is None else self.estimator
+
+    def _learn(self, task: Task) -> list[Member]:
+        [learner] = task.learners(self._base(), 1, reseed=False)
+        training, left, points = task.labelled, task.unlabelled, task.points()
+        size = math.ceil(self.poolsize * len(left))
+        member = task.fit(learner, training)
+        for _ in range(self.max_iterations):
+            if not len(left):
+                break
+            pool = task.random.choice(left, min(size, len(left)), replace=False)
+            candidates = most_confident(pool, task.proba(member, pool), class_quota(task.shares))
+            graph = training.plus(candidates)
+            edges = neighbour_weights(points[graph.rows], len(candidates.rows))
+            kept = candidates.where(
+                well_supported(edges, graph.labels, task.shares, self.rejection_threshold)
+            )
+            left = without(left, candidates.rows)
+            if task.record([kept]):
+                training = training.plus(kept)
+                member = task.fit(learner, training)
+        return [member]
+
+
+def well_supported(edges: Array, labels: Array, shares: Array, level: float) -> Array:
+    """The cut-edge test for the last `len(edges)` rows: is the weight to other classes in the left tail?"""
+    own = labels[len(labels) - len(edges) :]
+    cut = (edges * (labels != own[:, None])).sum(axis=1)
+    mean = (1 - shares[own]) * edges.sum(axis=1)
+    deviation = np.sqrt(shares[own] * (1 - shares[own]) * (edges**2).sum(axis=1))
+    quantile = NormalDist().inv_cdf(min(max(level, 1e-12), 1 - 1e-12))
+    # With few edges the tail lies below zero, so a row that no neighbour contradicts always passes.
+    return cut <= np.maximum(mean + quantile * deviation, 0)
+
+
+@njit(cache=True, fastmath=True)
+def neighbour_weights(points: Array, n_last: int) -> Array:
+    """Edges of the last rows in the relative neighbourhood graph: 1 / (1 + distance), or 0 for no edge."""
+
+    def squared(a: int, b: int) -> float:
+        total = 0.0
+        for f in range(points.shape[1]):
+            total += (points[a, f] - points[b, f]) ** 2
+        return total
+
+    weights = np.zeros((n_last, len(points)))
+    for line, a in enumerate(range(len(points) - n_last, len(points))):
+        reach = np.array([squared(a, b) for b in range(len(points))])
+        nearest = np.argsort(reach)
+        for b in nearest:
+            joined, limit = b != a, reach[b] * (1 - 1e-12)
+            for c in nearest:  # a third row that is closer to both is nearly always among the first few
+                if not joined or reach[c] >= limit:
+                    break
+                joined = c == a or squared(b, c) >= limit
+            weights[line, b] = joined / (1 + np.sqrt(reach[b]))
+    return weights
