@@ -1,0 +1,1 @@
+"""Scores, fairness gaps and statistical tests: pure functions of arrays."""

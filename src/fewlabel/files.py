@@ -1,0 +1,36 @@
+"""Writing files whole, and keeping users' text from becoming a formula."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A file to write, which takes the place of `path` only if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{os.getpid()}{path.suffix}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _inert(value: Any) -> Any:
+    risky = isinstance(value, str) and value.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{value}" if risky and not re.fullmatch(r"-\d+(\.\d+)?", value) else value
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """A CSV that a spreadsheet opens safely: text that it would run gets a leading apostrophe."""
+    safe = table.set_axis([_inert(name) for name in table.columns], axis=1)
+    for position, kind in enumerate(safe.dtypes):
+        if kind.kind == "O":
+            safe.isetitem(position, safe.iloc[:, position].map(_inert, na_action="ignore"))
+    safe.to_csv(path, index=False)

@@ -1,0 +1,1 @@
+"""Synthetic rows. Only this package imports SDV or torch."""
