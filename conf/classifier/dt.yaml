@@ -1,0 +1,4 @@
+_target_: fewlabel.trees.DecisionTree
+max_depth: null
+min_samples_leaf: 1
+class_weight: null

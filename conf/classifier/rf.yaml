@@ -1,0 +1,6 @@
+_target_: fewlabel.trees.RandomForest
+n_estimators: 100
+max_features: sqrt
+max_depth: null
+min_samples_leaf: 1
+class_weight: null

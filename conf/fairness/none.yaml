@@ -1,0 +1,2 @@
+# One threshold for everyone.
+{}

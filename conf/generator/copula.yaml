@@ -1,0 +1,3 @@
+defaults: [_sampling, _self_]
+
+_target_: fewlabel.Copula

@@ -1,0 +1,3 @@
+_target_: fewlabel.CoTraining
+max_iterations: 30
+poolsize: 75

@@ -1,0 +1,4 @@
+_target_: fewlabel.CoBC
+n_estimators: 10
+max_iterations: 20
+poolsize: 100

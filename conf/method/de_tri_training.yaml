@@ -1,0 +1,3 @@
+_target_: fewlabel.DeTriTraining
+k_neighbors: 3
+max_iterations: 30

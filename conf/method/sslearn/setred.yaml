@@ -1,0 +1,3 @@
+_target_: fewlabel.methods.sslearn_peer.SslearnPeer
+name: setred
+options: {} # for sslearn's constructor, as in +method.options.max_iterations=5

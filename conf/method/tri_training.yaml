@@ -1,0 +1,2 @@
+_target_: fewlabel.TriTraining
+max_iterations: 30

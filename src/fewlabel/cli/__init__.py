@@ -1,0 +1,62 @@
+"""The `fewlabel` command. A command's file imports what is heavy only when it runs, so --help is instant."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from fewlabel import __version__, console
+from fewlabel.cli import predict, register, report, train, ui
+from fewlabel.errors import UserError
+
+_COMMANDS = {"train": train, "ui": ui, "report": report, "register": register, "predict": predict}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+
+
+def _parse(arguments: list[str]) -> argparse.Namespace:
+    top = _Parser(prog="fewlabel", description="Predict student outcomes when few are known.")
+    top.add_argument("--version", action="version", version=__version__)
+    commands = top.add_subparsers(dest="command", required=True)
+    parsers = {}
+    for name, module in _COMMANDS.items():
+        text = str(module.__doc__)
+        parser = parsers[name] = commands.add_parser(
+            name,
+            help=text.splitlines()[0],
+            description=text,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        module.add_arguments(parser)
+        parser.add_argument(
+            "--tracking-uri", metavar="URI", help="the store; else MLFLOW_TRACKING_URI, else mlruns/mlflow.db"
+        )
+        parser.set_defaults(run=module.run)
+    if arguments and arguments[0] in parsers:  # so that -m may stand anywhere among the overrides
+        return parsers[arguments[0]].parse_intermixed_args(arguments[1:])
+    return top.parse_args(arguments or ["--help"])
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    console.quiet_libraries()
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(
+                errors="replace"
+            )  # a Greek column name must not stop a console that lacks Greek
+    try:
+        options = _parse(list(sys.argv[1:] if arguments is None else arguments))
+        if options.tracking_uri:
+            os.environ["MLFLOW_TRACKING_URI"] = options.tracking_uri
+        options.run(options)
+    except (UserError, OSError) as error:
+        console.say(f"Error: {error}", sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        console.say("Stopped. What had finished is kept, and the same sweep picks up from there.", sys.stderr)
+        return 130
+    return 0

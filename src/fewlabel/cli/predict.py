@@ -1,0 +1,33 @@
+"""Rank a file's rows by their score for the positive class, with reasons."""
+
+import argparse
+from pathlib import Path
+
+from fewlabel import console, params
+from fewlabel.errors import UserError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="such as models:/course@champion, or a model's folder")
+    parser.add_argument("file", metavar="FILE", type=Path, help="CSV, TSV, xlsx or Parquet")
+    parser.add_argument("--out", metavar="FILE", type=Path, required=True, help=".xlsx, .csv or .parquet")
+    parser.add_argument("--top", metavar="K", type=int, help="only the first K rows")
+
+
+def run(options: argparse.Namespace) -> None:
+    params.whole("--top", options.top, 1, optional=True)
+    params.one_of("The ending of --out", options.out.suffix.lower(), ".xlsx", ".csv", ".parquet")
+    if not options.file.is_file():
+        raise UserError(f"There is no file '{options.file}'.")
+    if options.out.exists() and (options.out.is_dir() or options.out.samefile(options.file)):
+        raise UserError(f"--out {options.out} is the input file or a folder. Choose another name.")
+
+    from fewlabel.data.reader import read_table
+    from fewlabel.ranking import rank, write_list
+    from fewlabel.tracking.models import load_model
+
+    model = load_model(options.model)
+    raw = read_table(options.file, model.schema.kinds)
+    ranked, notes = rank(model, raw, options.top)
+    write_list(ranked, options.out)
+    console.say("\n".join([f"Wrote {len(ranked):,} of {len(raw):,} rows to {options.out}.", *notes]))

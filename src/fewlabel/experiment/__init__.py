@@ -1,0 +1,1 @@
+"""One fold, one run, one sweep."""

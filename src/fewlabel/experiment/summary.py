@@ -1,0 +1,202 @@
+"""From a run's folds to its metrics and aggregates. Nothing that leaves here is about one student."""
+
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fewlabel.arrays import Array
+from fewlabel.data.schema import SMALLEST_GROUP
+from fewlabel.data.splits import Fold
+from fewlabel.data.table import Table
+from fewlabel.evaluation import fairness, scores
+from fewlabel.experiment.fold import FoldResult, Predictions, Synthetic
+from fewlabel.labels import UNLABELLED
+
+CALIBRATED_WITHIN = (
+    0.05  # the mean gap between score and observed share, below which a score is a probability
+)
+
+
+@dataclass
+class Summary:
+    metrics: dict[str, float] = field(default_factory=dict)
+    series: dict[str, list[float]] = field(default_factory=dict)  # one step a fold, or a round
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+def summarise(
+    table: Table, folds: list[Fold], results: list[FoldResult], synthetic: list[Synthetic], top_k: int
+) -> Summary:
+    *scored, final = results
+    summary, tests = Summary(), [fold.test for fold in folds[:-1]]
+    by_fold = pd.DataFrame([_fold_scores(table, rows, r.predictions) for rows, r in zip(tests, scored)])
+    by_fold["fit_seconds"] = [result.seconds for result in scored]
+    if synthetic:
+        by_fold["generator_seconds"] = [part.seconds for part in synthetic[:-1]]
+    for name, values in by_fold.items():
+        summary.metrics |= {name: values.mean(), f"{name}_std": values.std()}
+        summary.series[f"fold_{name}"] = values.tolist()
+        if "_diff" in name or name == "roc_auc":
+            summary.metrics[f"{name}_folds"] = values.count()
+    controls = [result.control for result in scored if result.control is not None]
+    control = pd.DataFrame([_fold_scores(table, rows, c) for rows, c in zip(tests, controls)])
+    summary.metrics |= {
+        f"control_{name}": control[name].mean() for name in ("accuracy", "f1_macro", "roc_auc")
+    }
+    summary.metrics |= {
+        "folds": len(tests),
+        "constant_folds": sum(len(set(result.predictions.predicted)) == 1 for result in scored),
+        "labels_used": (folds[-1].y != UNLABELLED).sum(),
+        "score_range": np.ptp(final.predictions.score),
+    }
+    summary.details = {
+        "classes": table.schema.classes,
+        "positive": table.schema.classes[table.schema.positive],
+        "rows": len(table.y),
+        "labels_used": np.bincount(
+            folds[-1].y[folds[-1].y != UNLABELLED], minlength=len(table.schema.classes)
+        ).tolist(),
+        "features": list(table.schema.kinds),
+        "left_out": table.left_out,
+        "folds": by_fold.to_dict("list"),
+        "control_folds": control.to_dict("list"),
+        "views": final.views,
+    }
+    pooled, pooled_control = (
+        Predictions._make(map(np.concatenate, zip(*parts)))
+        for parts in ([r.predictions for r in scored], controls)
+    )
+    _add_pooled(summary, table, np.concatenate(tests), pooled, pooled_control, top_k)
+    _add_rounds(summary, scored)
+    if synthetic:
+        summary.details["synthetic"] = about = synthetic[-1].description
+        summary.metrics |= {
+            f"synthetic_{key}": about[key] for key in ("rows", "fidelity", "copies") if key in about
+        }
+        summary.metrics["synthetic_lost_classes"] = len(about.get("lost_classes", []))
+        summary.metrics["synthetic_lost_categories"] = sum(
+            map(len, about.get("lost_categories", {}).values())
+        )
+    return summary
+
+
+def _group_counts(table: Table, groups: Array, rows: Array, predicted: Array) -> tuple[Array, list[str]]:
+    # In reverse order of name, which puts a protected group before "(everyone else)".
+    names = sorted(pd.Series(groups[rows]).dropna().unique(), key=str.casefold, reverse=True)
+    group, positive = pd.Index(names, dtype=object).get_indexer(groups[rows]), table.schema.positive
+    return fairness.group_counts(table.y[rows] == positive, predicted == positive, group, len(names)), names
+
+
+def _fold_scores(table: Table, rows: Array, seen: Predictions) -> dict[str, float]:
+    y = table.y[rows]
+    found = {
+        k: float(v)
+        for k, v in scores.label_scores(
+            scores.confusion(y, seen.predicted, len(table.schema.classes))
+        ).items()
+    }
+    found["roc_auc"] = scores.roc_auc(y == table.schema.positive, seen.priority)
+    if table.groups is not None:
+        found |= fairness.gaps(_group_counts(table, table.groups, rows, seen.predicted)[0])
+    return found
+
+
+def _intervals(table: Table, y: Array, seen: Predictions) -> dict[str, list[float]]:
+    """Each headline score on all tested rows together, then the ends of its 95% interval."""
+    counts, positive = (
+        scores.confusion(y, seen.predicted, len(table.schema.classes)),
+        y == table.schema.positive,
+    )
+    observed, samples = scores.label_scores(counts), scores.label_scores(scores.resampled(counts))
+    found = {
+        name: [float(observed[name]), *scores.interval(samples[name])] for name in ("accuracy", "f1_macro")
+    }
+    return found | {
+        "roc_auc": [
+            scores.roc_auc(positive, seen.priority),
+            *scores.roc_auc_interval(positive, seen.priority),
+        ]
+    }
+
+
+def _add_pooled(
+    summary: Summary, table: Table, rows: Array, seen: Predictions, control: Predictions, top_k: int
+) -> None:
+    y = table.y[rows]
+    positive = y == table.schema.positive
+    k = int(np.clip(positive.sum(), 1, top_k))  # a longer list could not be all right
+    top = scores.in_top(seen.priority, k)
+    sizes, said, happened = scores.reliability(positive, seen.score)
+    error = float(np.average(np.abs(said - happened), weights=sizes))
+    summary.metrics |= {
+        "k": k,
+        "precision_at_k": top[positive].sum() / k,
+        "recall_at_k": top[positive].sum() / max(positive.sum(), 1),
+        "brier": np.mean((seen.score - positive) ** 2),
+        "calibration_error": error,
+    }
+    summary.details |= {
+        "confusion": scores.confusion(y, seen.predicted, len(table.schema.classes)).tolist(),
+        "intervals": _intervals(table, y, seen),
+        "control_intervals": _intervals(table, y, control),
+        "reliability": {"rows": sizes.tolist(), "score": said.tolist(), "observed": happened.tolist()},
+        # Labelled rows that are no random sample cannot vouch for scores that were shifted to a prevalence.
+        "calibrated": error <= CALIBRATED_WITHIN and len(y) >= 50 and table.spec.prevalence is None,
+        "groups": [
+            line for name in table.audits for line in _by_group(table, name, rows, seen, control, top)
+        ],
+    }
+    if table.groups is not None:
+        counts, names = _group_counts(table, table.groups, rows, seen.predicted)
+        summary.metrics |= {f"pooled_{name}": gap for name, gap in fairness.gaps(counts).items()}
+        summary.details["signed_gaps"] = signed = fairness.signed_gaps(counts, names)
+        for rate, gap in signed.items():
+            summary.metrics |= {f"signed_{rate}_{end}": gap[end] for end in ("difference", "low", "high")}  # type: ignore[misc]
+
+
+def _by_group(
+    table: Table, column: str, rows: Array, seen: Predictions, control: Predictions, top: Array
+) -> list[dict[str, Any]]:
+    counts, names = _group_counts(table, table.audits[column], rows, seen.predicted)
+    rates, y, lines = fairness.rates(counts), table.y[rows], []
+    for i, name in enumerate(names):
+        own = table.audits[column][rows] == name
+        if own.sum() < SMALLEST_GROUP:
+            continue
+        ours, theirs = (
+            scores.label_scores(scores.confusion(y[own], p.predicted[own], len(table.schema.classes)))
+            for p in (seen, control)
+        )
+        positives = own & (y == table.schema.positive)
+        lines.append(
+            {"column": column, "group": name, "rows": int(own.sum())}
+            | {"accuracy": float(ours["accuracy"]), "f1_macro": float(ours["f1_macro"])}
+            | {"f1_macro_gain": float(ours["f1_macro"] - theirs["f1_macro"])}
+            | {rate: float(values[i]) for rate, values in rates.items()}
+            | {"share_of_top_k": float(top[own].sum() / top.sum())}
+            | {"recall_in_top_k": float(top[positives].mean()) if positives.any() else np.nan}
+        )
+    return lines
+
+
+def _add_rounds(summary: Summary, results: list[FoldResult]) -> None:
+    """Pseudo-labels by round, as means over the folds."""
+    by_round = [
+        np.mean(step, axis=0) for step in zip_longest(*(r.rounds for r in results), fillvalue=(0, 0, 0, 0))
+    ]
+    added, synthetic, checkable, right = np.reshape(by_round, (-1, 4)).T
+    rounds = {
+        "added": added,
+        "synthetic": synthetic,
+        "right": right,
+        "accuracy": scores.ratio(right, checkable),
+    }
+    summary.details["rounds"] = {name: values.tolist() for name, values in rounds.items()}
+    summary.series |= {f"round_pseudo_labels_{name}": values.tolist() for name, values in rounds.items()}
+    summary.metrics |= {
+        "pseudo_labels": added.sum(),
+        "pseudo_label_accuracy": float(scores.ratio(right.sum(), checkable.sum())),
+    }

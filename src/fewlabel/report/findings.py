@@ -1,0 +1,65 @@
+"""The report's opening sentences."""
+
+import pandas as pd
+
+from fewlabel.evaluation.statistics import Ranking
+from fewlabel.report.effects import effects, leaders
+from fewlabel.report.study import Study
+
+_MOST_NAMED = 6
+
+
+def findings(study: Study, ranked: tuple[Ranking, int] | None) -> list[str]:
+    found = []
+    if simulated := sorted({data for data in study.cells["dataset"] if data.endswith("(simulated)")}):
+        found.append(f"Simulated data, which says nothing about real students: {', '.join(simulated)}.")
+    found += [_leader(line) for line in leaders(study).head(_MOST_NAMED).itertuples()]
+    found += _effect(
+        "unlabelled rows", "the same classifier on the labels alone", effects(study, "unlabelled", ["data"])
+    )
+    synthetic = effects(study, "synthetic", ["data", "generator"])
+    synthetic["data"] += " with " + synthetic["generator"]
+    found += _effect("synthetic rows", "the same runs without them", synthetic)
+    if ranked:
+        ranking, blocks = ranked
+        first = " and ".join(ranking.ranks.index[ranking.ranks == ranking.ranks.min()])
+        found.append(
+            f"Over the {blocks} datasets the methods rank differently (Friedman p = {ranking.p:.3f}), led by {first}."
+            if ranking.p < 0.05
+            else f"Over the {blocks} datasets the data cannot tell the methods apart (Friedman p = {ranking.p:.2f})."
+        )
+    if constant := int(study.cells["constant"].sum()):
+        found.append(
+            f"{constant} of {len(study.cells)} set-ups predict one class in most folds. They win no fairness comparison."
+        )
+    if study.cells["data"].nunique() > study.cells["dataset"].nunique():
+        found.append(
+            "Some datasets come in several versions or protocols. Each is named in brackets, and kept apart."
+        )
+    if (versions := len({run.tags["fewlabel.code"] for run in study.runs["run"]})) > 1:
+        found.append(f"The runs come from {versions} versions of the code: see fewlabel.code in runs.csv.")
+    return found
+
+
+def _leader(line: pd.Series) -> str:
+    names = " and ".join(line.best[:3]) + " and others" * (len(line.best) > 3)
+    if not line.others:
+        return f"On {line.data}, {names} has a mean macro F1 of {line.score:.3f}."
+    start = f"On {line.data}, {names} {'tie for' if len(line.best) > 1 else 'has'} the highest mean macro F1, {line.score:.3f}"
+    if line.beaten == line.others:
+        return f"{start}, clearly above every other set-up."
+    if line.beaten == 0:
+        return f"{start}, but the data cannot tell the {line.others + 1} set-ups apart."
+    return f"{start}. It clearly beats {line.beaten} of the {line.others} other set-ups; the data cannot tell it from the rest."
+
+
+def _effect(what: str, baseline: str, found: pd.DataFrame) -> list[str]:
+    if found.empty:
+        return []
+    answers = {"higher": "yes", "lower": "no, they did harm", "cannot tell": "the data cannot tell"}
+    parts = [
+        f"on {line.data}, {answers[line.verdict]} ({line.mean:+.3f}"
+        + (")" if pd.isna(line.low) else f", 95% interval {line.low:+.3f} to {line.high:+.3f})")
+        for line in found.head(_MOST_NAMED).itertuples()
+    ]
+    return [f"Did {what} help? In macro F1 over {baseline}, averaged over the methods: {'; '.join(parts)}."]

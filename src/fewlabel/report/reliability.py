@@ -1,0 +1,16 @@
+"""A run's reliability plot. It is a template because every run has one, and Matplotlib takes longer than a run."""
+
+_SVG = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="-50 -20 370 365" font-family="sans-serif" font-size="12">
+<rect x="-50" y="-20" width="370" height="365" fill="white"/>
+<path d="M0 0V300H300" fill="none" stroke="black"/><path d="M0 300L300 0" stroke="grey" stroke-dasharray="4"/>
+<polyline points="{points}" fill="none" stroke="#0072b2" stroke-width="2"/>{marks}
+<g text-anchor="middle"><text x="0" y="316">0</text><text x="150" y="316">0.5</text><text x="300" y="316">1</text>
+<text x="-14" y="154">0.5</text><text x="-14" y="4">1</text><text x="150" y="336">Mean score</text>
+<text transform="translate(-34 150) rotate(-90)">Share that was positive</text></g></svg>
+"""
+
+
+def reliability_svg(bands: dict[str, list[float]]) -> str:
+    points = [(round(300 * x, 1), round(300 * (1 - y), 1)) for x, y in zip(bands["score"], bands["observed"])]
+    marks = "".join(f'<circle cx="{x}" cy="{y}" r="4" fill="#0072b2"/>' for x, y in points)
+    return _SVG.format(points=" ".join(f"{x},{y}" for x, y in points), marks=marks)

@@ -1,0 +1,1 @@
+"""The store of runs and models. Only this package imports MLflow."""

@@ -1,0 +1,158 @@
+"""Opening an MLflow store: a local folder that may be new or moved, or a server."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import mlflow
+from filelock import FileLock
+from mlflow.exceptions import MlflowException
+from sqlalchemy.exc import SQLAlchemyError
+
+from fewlabel.console import redact
+from fewlabel.errors import UserError, unknown
+from fewlabel.files import replacing
+
+FORMAT = 1
+FORMAT_TAG = "fewlabel.format"
+_ARTIFACTS = "artifacts"
+_PATH_COLUMNS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "storage_location"),
+    ("model_versions", "source"),
+)
+
+
+class StoreError(UserError):
+    """The store cannot be reached or written."""
+
+
+def tracking_uri() -> str:
+    return (
+        os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{Path('mlruns/mlflow.db').resolve().as_posix()}"
+    )
+
+
+class Store:
+    def __init__(self, *, create: bool = False) -> None:
+        self.uri, self.folder = _without_login(tracking_uri()), None
+        self.is_server = self.uri.startswith("http")
+        if "://" not in self.uri or self.uri.startswith("file:"):
+            raise UserError(
+                f"'{self.uri}' is no MLflow store. Use sqlite:///FOLDER/mlflow.db or a server's http:// address."
+            )
+        # MLflow's own limits wait minutes for a server that is down.
+        os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
+        os.environ.setdefault("MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR", "1")
+        self._experiments: dict[str, str] = {}
+        with self.reporting():
+            if self.uri.startswith("sqlite:///"):
+                database = Path(self.uri.removeprefix("sqlite:///")).resolve()
+                self.uri, self.folder = f"sqlite:///{database.as_posix()}", database.parent
+                if not database.exists() and not create:
+                    raise UserError(
+                        f"There are no runs yet: {database} does not exist. Run `fewlabel train` first."
+                    )
+                self.folder.mkdir(parents=True, exist_ok=True)
+                with FileLock(self.folder / ".lock"):
+                    _follow_move(database) if database.exists() else _create(database)
+            # Resolving models:/ goes by the global address, whatever a client was given.
+            mlflow.set_tracking_uri(self.uri)
+            mlflow.set_registry_uri(self.uri)
+            self.client = mlflow.MlflowClient(self.uri, self.uri)
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Turn the failures of a disk, a database or a network into one line."""
+        try:
+            yield
+        except (OSError, sqlite3.Error, SQLAlchemyError, MlflowException) as error:
+            cause = " ".join(str(error).split())
+            if any(sign in cause for sign in ("Max retries", "Connection", "timeout")):
+                cause = "it does not answer"
+            raise StoreError(
+                redact(f"Cannot use the MLflow store at {self.uri} ({cause[:300]}). ")
+                + "Finished runs are safe. Put that right and run the same command again."
+            ) from error
+
+    def experiment_id(self, name: str, *, create: bool = False) -> str | None:
+        if name not in self._experiments:
+            with self.reporting(), FileLock(self.folder / ".lock") if self.folder else nullcontext():
+                found = self.client.get_experiment_by_name(name)
+                if found is None and create:
+                    found = self._new_experiment(name)
+            if found is None:
+                return None
+            if found.lifecycle_stage != "active":
+                raise StoreError(
+                    f"The experiment '{name}' was deleted. Restore it, or choose another tracking.experiment."
+                )
+            if int(found.tags.get(FORMAT_TAG, FORMAT)) > FORMAT:
+                raise StoreError(
+                    f"The experiment '{name}' has format {found.tags[FORMAT_TAG]}. Upgrade fewlabel to open it."
+                )
+            self._experiments[name] = found.experiment_id
+        return self._experiments[name]
+
+    def _new_experiment(self, name: str) -> mlflow.entities.Experiment:
+        tags = {FORMAT_TAG: str(FORMAT), "mlflow.experimentKind": "custom_model_development"}
+        try:
+            self.client.create_experiment(name, self.folder and (self.folder / _ARTIFACTS).as_uri(), tags)
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":  # else another job of a cluster made it
+                raise
+        return self.client.get_experiment_by_name(name)
+
+    def chosen_experiment(self, name: str | None) -> str:
+        """`name` if it exists; without one, the experiment of the latest run."""
+        with self.reporting():
+            names = {e.experiment_id: e.name for e in self.client.search_experiments()}
+            if name is not None and name not in names.values():
+                raise unknown("experiment", name, sorted(set(names.values()) - {"Default"}))
+            latest = name or self.client.search_runs(list(names), "tags.`fewlabel.key` != ''", max_results=1)
+        if not latest:
+            raise UserError("There are no runs yet. Run `fewlabel train` first.")
+        return name or names[latest[0].info.experiment_id]
+
+
+def _without_login(uri: str) -> str:
+    """MLflow copies a server's address into messages and artifact paths, so the login goes its own way."""
+    parts = urlsplit(uri) if uri.startswith("http") else None
+    if parts is None or parts.username is None:
+        return uri
+    os.environ["MLFLOW_TRACKING_USERNAME"] = unquote(parts.username)
+    os.environ["MLFLOW_TRACKING_PASSWORD"] = unquote(parts.password or "")
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+
+
+def _create(database: Path) -> None:
+    """Under another name first, so that an interrupted start leaves no half-made store."""
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    with replacing(database) as partial:
+        SqlAlchemyStore(
+            f"sqlite:///{partial.as_posix()}", (database.parent / _ARTIFACTS).as_uri()
+        ).engine.dispose()
+
+
+def _follow_move(database: Path) -> None:
+    """MLflow stores absolute paths. Point them at the folder where the store is now."""
+    here = (database.parent / _ARTIFACTS).as_uri()
+    with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
+        elsewhere = connection.execute(
+            "SELECT DISTINCT artifact_location FROM experiments JOIN experiment_tags USING (experiment_id) "
+            "WHERE key = ? AND artifact_location LIKE 'file:%' AND artifact_location != ?",
+            (FORMAT_TAG, here),
+        ).fetchall()
+        for (old,) in elsewhere:
+            for table, column in _PATH_COLUMNS:
+                connection.execute(
+                    f"UPDATE {table} SET {column} = :here || substr({column}, length(:old) + 1) "
+                    f"WHERE substr({column} || '/', 1, length(:old) + 1) = :old || '/'",
+                    {"here": here, "old": old},
+                )
