@@ -94,7 +94,7 @@ class SelfLabelled(ScoresLabelledRows, BaseEstimator):
         X = self._validate(X, reset=False)
         scores = self._combine(member.proba(X) for member in self.members_)
         proba = scores / scores.sum(axis=1, keepdims=True)
-        # A tie goes to the class that was seen first, not to the one whose name sorts first.
+        # A tie goes to the rarer class, not to the one whose name sorts first.
         tied = proba > proba.max(axis=1, keepdims=True) - 1e-12
         rows = np.flatnonzero(tied.sum(axis=1) > 1)
         proba[rows, tied[rows].argmax(axis=1)] += 2e-12

@@ -12,6 +12,7 @@ from sklearn.utils.validation import has_fit_parameter
 from fewlabel.arrays import Array
 from fewlabel.labels import UNLABELLED
 from fewlabel.methods.member import Member, take
+from fewlabel.trees.binning import distinct_rows
 
 
 class Batch(NamedTuple):
@@ -31,14 +32,16 @@ NO_ROWS = Batch(np.empty(0, np.intp), np.empty(0, np.intp))
 
 
 class Task:
-    """Classes are numbered here in order of first appearance, so their names settle no tie."""
+    """Classes are numbered here from the rarest up, then as they appear. So a tie goes to the rarer class,
+    whatever the names."""
 
     def __init__(self, X: Any, codes: Array, classes: Array, synthetic: Array, seed: int) -> None:
         self.X, self.classes, self.synthetic = X, classes, synthetic
         self.n_features, self.n_classes = X.shape[1], len(classes)
         self.random = np.random.default_rng(seed)
         known = np.flatnonzero(codes != UNLABELLED)
-        self.sorted_code = pd.unique(codes[known])
+        seen_first = pd.unique(codes[known])
+        self.sorted_code = seen_first[np.argsort(np.bincount(codes[known])[seen_first], kind="stable")]
         self.own_code = np.argsort(self.sorted_code)
         self.labelled = Batch(known, self.own_code[codes[known]])
         # Shuffled, so that the order of a file does not decide among equally confident rows.
@@ -46,6 +49,7 @@ class Task:
         self.shares = np.bincount(self.labelled.labels) / len(known)
         self.rounds: list[Batch] = []
         self._prepared: Any = ...
+        self._merged: dict[bytes, tuple[Array | None, Array | None]] = {}
 
     def seed(self) -> int:
         return int(self.random.integers(2**31 - 1))
@@ -92,16 +96,31 @@ class Task:
     def proba(self, member: Member, rows: Array) -> Array:
         if len(rows) == 0:
             return np.empty((0, self.n_classes))
-        if hasattr(member.estimator, "prepare") and 5 * len(rows) > len(self.X):
-            if self._prepared is ...:
-                self._prepared = member.estimator.prepare(self.X)
-            everything = (
-                member.proba(self.X)
-                if self._prepared is None
-                else member.widen(member.estimator.proba_checked(self._prepared, member.columns))
+        if member.estimator is None or 5 * len(rows) <= len(self.X):
+            return member.proba(take(self.X, rows))
+        first, merged = self._distinct(member.columns)
+        if hasattr(member.estimator, "prepare") and self._prepared is ...:
+            self._prepared = member.estimator.prepare(self.X)
+        if hasattr(member.estimator, "prepare") and self._prepared is not None:
+            prepared = self._prepared if first is None else self._prepared.take(first)
+            proba = member.widen(member.estimator.proba_checked(prepared, member.columns))
+        elif first is None and len(rows) < 0.9 * len(self.X):
+            return member.proba(take(self.X, rows))
+        else:
+            proba = member.proba(take(self.X, first))
+        return proba.T.take(rows if merged is None else merged[rows], axis=1).T
+
+    def _distinct(self, columns: Array | None) -> tuple[Array | None, Array | None]:
+        """The rows that differ in these columns, and each row's place among them, if that saves much."""
+        if isinstance(self.X, pd.DataFrame) or len(self.X) > 50_000:
+            return None, None
+        name = b"" if columns is None else columns.tobytes()
+        if name not in self._merged:
+            first, merged = distinct_rows(
+                np.require(take(self.X, None, columns), requirements=["C", "W"]).view(np.uint64)
             )
-            return everything.T.take(rows, axis=1).T
-        return member.proba(take(self.X, rows))
+            self._merged[name] = (first, merged) if len(first) < 0.8 * len(merged) else (None, None)
+        return self._merged[name]
 
     def mean_proba(self, members: list[Member], rows: Array) -> Array:
         return sum((self.proba(member, rows) for member in members), np.zeros(1)) / len(members)

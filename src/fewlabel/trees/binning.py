@@ -58,3 +58,37 @@ def _bin(
                 at += half * (low[np.uint64(at + half)] <= value)
                 span -= half
             codes[f, i] = used if np.isnan(value) else at - first
+
+
+def merge_equal_rows(bins: Bins, *labels: Array) -> tuple[Bins, Array, Array]:
+    """Bins with one row for each set of rows that agree in their codes and `labels`; see `distinct_rows`."""
+    extras = [np.ascontiguousarray(label)[:, None].view(np.uint8) for label in labels]
+    first, merged = distinct_rows(np.hstack([bins.codes, *extras]) if extras else bins.codes)
+    return bins._replace(codes=bins.codes[first]) if len(first) < len(merged) else bins, first, merged
+
+
+@njit(cache=True)
+def distinct_rows(cells: Array) -> tuple[Array, Array]:
+    """For unsigned integers: where each distinct row first stands, and which of them each row equals.
+
+    Students' records are mostly categories and small counts, so on a few columns many rows are the same.
+    """
+    table = np.full(2 * len(cells) + 1, -1)
+    first, merged, found = np.empty(len(cells), np.int64), np.empty(len(cells), np.uint32), 0
+    for row in range(len(cells)):
+        mixed = np.uint64(0)
+        for cell in cells[row]:
+            mixed = (mixed ^ (mixed >> np.uint64(32)) ^ cell) * np.uint64(0x9E3779B97F4A7C15)
+        at = np.int64(mixed % np.uint64(len(table)))
+        while table[at] >= 0:
+            other, same = cells[first[table[at]]], 0
+            while same < len(other) and other[same] == cells[row, same]:
+                same += 1
+            if same == len(other):
+                break
+            at = (at + 1) % len(table)
+        if table[at] < 0:
+            table[at], first[found] = found, row
+            found += 1
+        merged[row] = table[at]
+    return first[:found], merged

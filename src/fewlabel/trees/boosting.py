@@ -9,8 +9,8 @@ from sklearn.model_selection import train_test_split
 from fewlabel import params
 from fewlabel.arrays import Array
 from fewlabel.trees.base import TreeLearner
-from fewlabel.trees.binning import MAX_BINS, bin_columns
-from fewlabel.trees.grower import Rules, grow_boosted, workspace
+from fewlabel.trees.binning import MAX_BINS, bin_columns, merge_equal_rows
+from fewlabel.trees.grower import COUNT, Rules, grow_boosted, workspace
 from fewlabel.trees.nodes import Nodes, allocate, join
 from fewlabel.trees.predictor import leaf_sums
 
@@ -72,6 +72,7 @@ class GradientBoosting(TreeLearner):
             boosting=True,
             max_depth=int(self.max_depth or n_rows),
             max_leaves=int(max(1, min(self.max_leaf_nodes or n_rows, n_rows // self.min_samples_leaf))),
+            best_first=self.max_leaf_nodes is not None,
             max_features=n_columns,
             min_split=2 * int(self.min_samples_leaf),
             min_leaf=int(self.min_samples_leaf),
@@ -92,8 +93,10 @@ class GradientBoosting(TreeLearner):
         shares = np.bincount(y, weight, minlength=max(2, n_outputs)) / weight.sum()
         prior = np.log(np.maximum(shares, 1e-15))
         self.baseline_ = prior - prior.mean() if n_outputs > 1 else prior[1:] - prior[0]
-        bins, rules = bin_columns(X, int(self.max_bins)), self._rules(*X.shape)
-        work, scores = workspace(bins, rules, 1, seed), np.tile(self.baseline_, (len(X), 1))
+        bins, first, merged = merge_equal_rows(bin_columns(X, int(self.max_bins)), y, weight)
+        y, weight, rules = y[first], weight[first], self._rules(*X.shape)
+        work, scores = workspace(bins, rules, 1, seed), np.tile(self.baseline_, (len(y), 1))
+        work.stats[:, COUNT] = np.bincount(merged)
 
         def boost(rounds: int) -> Nodes:
             nodes = allocate(rounds * n_outputs, rules.max_leaves, 1)

@@ -1,6 +1,7 @@
 """The Gini tree, and the random forest of them."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from fewlabel import params
 from fewlabel.arrays import Array
 from fewlabel.trees.base import TreeLearner
-from fewlabel.trees.binning import bin_columns
+from fewlabel.trees.binning import bin_columns, merge_equal_rows
 from fewlabel.trees.grower import Rules, grow_forest, workspace
 from fewlabel.trees.nodes import Nodes, allocate, join
 
@@ -65,6 +66,7 @@ class DecisionTree(TreeLearner):
             boosting=False,
             max_depth=int(self.max_depth or n_rows),
             max_leaves=int(max(1, min(self.max_leaf_nodes or n_rows, n_rows // min_leaf))),
+            best_first=self.max_leaf_nodes is not None,
             max_features=min(max(1, int(features)), n_columns),
             min_split=max(rows(self.min_samples_split), 2 * min_leaf),
             min_leaf=min_leaf,
@@ -73,18 +75,18 @@ class DecisionTree(TreeLearner):
             shrinkage=1.0,
         )
 
-    def _draws(self, n_rows: int, weight: Array | None, seed: int) -> Array:
-        """One line of row numbers for each tree. Empty lines stand for all rows, with their weights."""
-        return np.empty((1, 0), np.uint32)
+    def _tree_weights(self, n_rows: int, weight: Array | None, seed: int) -> Iterator[Array]:
+        """Each tree's weight for each row, a few trees at a time."""
+        yield np.ones((1, n_rows)) if weight is None else weight[None] / weight.mean()
 
     def _grow(self, X: Array, y: Array, weight: Array | None, seed: int) -> Nodes:
-        bins, rules, draws = bin_columns(X), self._rules(*X.shape), self._draws(len(X), weight, seed)
-        nodes = allocate(len(draws), rules.max_leaves, len(self.classes_))
-        work = workspace(bins, rules, len(self.classes_), seed)
-        grow_forest(
-            bins, rules, work, y, np.ones(len(X)) if weight is None else weight / weight.mean(), draws, nodes
-        )
-        return join([nodes])
+        (bins, _, merged), rules = merge_equal_rows(bin_columns(X)), self._rules(*X.shape)
+        work, parts = workspace(bins, rules, len(self.classes_), seed), []
+        for weights in self._tree_weights(len(X), weight, seed):
+            nodes = allocate(len(weights), rules.max_leaves, len(self.classes_))
+            grow_forest(bins, rules, work, merged, y, weights, nodes)
+            parts.append(join([nodes]))
+        return join(parts) if len(parts) > 1 else parts[0]
 
     def _to_proba(self, sums: Array) -> Array:
         return sums / (len(self.nodes_.roots) - 1)
@@ -125,8 +127,13 @@ class RandomForest(DecisionTree):
         params.whole("n_estimators", self.n_estimators, 1)
         params.one_of("bootstrap", self.bootstrap, True, False)
 
-    def _draws(self, n_rows: int, weight: Array | None, seed: int) -> Array:
-        shape, random = (self.n_estimators, n_rows if self.bootstrap else 0), np.random.default_rng(seed)
-        if weight is None:
-            return random.integers(n_rows, size=shape, dtype=np.uint32)
-        return random.choice(n_rows, shape, p=weight / weight.sum()).astype(np.uint32)
+    def _tree_weights(self, n_rows: int, weight: Array | None, seed: int) -> Iterator[Array]:
+        random, step = np.random.default_rng(seed), max(1, 250_000 // n_rows)
+        for first in range(0, self.n_estimators, step):
+            shape = (min(step, self.n_estimators - first), n_rows)
+            if not self.bootstrap:
+                yield next(super()._tree_weights(n_rows, weight, seed)).repeat(shape[0], axis=0)
+                continue
+            drawn = random.choice(n_rows, shape, p=None if weight is None else weight / weight.sum())
+            drawn += np.arange(shape[0])[:, None] * n_rows
+            yield np.bincount(drawn.ravel(), minlength=drawn.size).reshape(shape).astype(np.float64)

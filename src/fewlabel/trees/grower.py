@@ -8,10 +8,12 @@ All compiled code that calls the grower lives in this file, because Numba's cach
 only in the file of the function that was called.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
 
 from fewlabel.arrays import Array
 from fewlabel.trees.binning import Bins
@@ -19,7 +21,7 @@ from fewlabel.trees.nodes import Nodes
 
 # These functions allocate nothing, so reference counting, which costs more than a small node, is off.
 kernel = njit(cache=True, error_model="numpy", _nrt=False)
-inlined = njit(error_model="numpy", _nrt=False, inline="always")
+inlined = njit(error_model="numpy", _nrt=False, forceinline=True)
 
 COUNT, WEIGHT, SUMS = 0, 1, 2  # the layout of a histogram slot and of a node's totals
 _KEPT_HISTOGRAM_BYTES = 512 << 20
@@ -29,6 +31,7 @@ class Rules(NamedTuple):
     boosting: bool
     max_depth: int
     max_leaves: int
+    best_first: bool  # needed only where the number of leaves can run out
     max_features: int
     min_split: int
     min_leaf: int
@@ -42,15 +45,14 @@ class Work(NamedTuple):
 
     rows: Array  # the rows in use, ordered so that each node owns a stretch
     spare: Array
-    output: Array  # for each row: the G that it adds to, how much, and what it adds to H
-    amount: Array
-    weight: Array
+    stats: Array  # what each row adds to a histogram slot, padded to whole vectors of four
     totals: Array  # for each node
     left_totals: Array
     gain: Array
     state: Array
     waiting: Array  # nodes that have a split to make
     histograms: Array  # several if a child's can be had from its parent's by subtraction
+    flat: Array  # the same memory with one line a histogram, for loops that vectorise
     features: Array  # for each histogram: the columns that may still be split
     running: Array
     random: Array
@@ -62,20 +64,21 @@ START, STOP, DEPTH, HISTOGRAM, USABLE, FEATURE, CUT, NEXT, MISSING_LEFT = range(
 def workspace(bins: Bins, rules: Rules, n_outputs: int, seed: int) -> Work:
     n_rows, n_columns = bins.codes.shape
     width, n_nodes = SUMS + n_outputs, 2 * rules.max_leaves
-    size = len(bins.low) * width
+    padded = -(-width // 4) * 4
+    size = len(bins.low) * padded
     kept = rules.max_leaves if rules.boosting and rules.max_leaves * size * 8 < _KEPT_HISTOGRAM_BYTES else 1
+    flat = np.empty((kept, size))
     return Work(
         rows=np.empty(n_rows, np.uint32),
         spare=np.empty(n_rows, np.uint32),
-        output=np.zeros(n_rows, np.uint32),
-        amount=np.empty(n_rows),
-        weight=np.empty(n_rows),
+        stats=np.zeros((n_rows, padded)),
         totals=np.empty((n_nodes, width)),
         left_totals=np.empty((n_nodes, width)),
         gain=np.empty(n_nodes),
         state=np.zeros((n_nodes, 9), np.int64),
         waiting=np.empty(n_nodes, np.int64),
-        histograms=np.empty((kept, len(bins.low), width)),
+        histograms=flat.reshape(kept, -1, padded),
+        flat=flat,
         features=np.empty((kept, n_columns), np.uint32),
         running=np.empty(width),
         random=np.array([seed], np.uint64),
@@ -91,7 +94,30 @@ def _uniform(random: Array) -> float:
     return np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
 
 
-@kernel
+@intrinsic
+def _add_four(_: Any, into: Any, values: Any, at: Any) -> Any:
+    """into[at : at + 4] += values[at : at + 4] as one vector instruction, which Numba would not emit itself."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        vector = ir.VectorType(ir.DoubleType(), 4)
+        arrays = (context.make_array(t)(context, builder, a) for t, a in zip(signature.args[:2], arguments))
+        target, source = (
+            builder.bitcast(builder.gep(a.data, arguments[2:]), vector.as_pointer()) for a in arrays
+        )
+        total = builder.fadd(*(builder.load(pointer, align=8, typ=vector) for pointer in (target, source)))
+        builder.store(total, target, align=8)
+
+    return types.void(into, values, at), emit
+
+
+@njit(inline="always")
+def _slots(bins: Bins, work: Work, histogram: int, f: int) -> Array:
+    """A column's part of a histogram."""
+    width = work.stats.shape[1]
+    return work.flat[histogram, bins.offset[f] * width : bins.offset[f + 1] * width]
+
+
+@inlined
 def _fill(bins: Bins, work: Work, node: int, features: Array) -> None:
     """Build the node's histogram for these columns."""
     histogram = work.histograms[work.state[node, HISTOGRAM]]
@@ -99,18 +125,17 @@ def _fill(bins: Bins, work: Work, node: int, features: Array) -> None:
     for first in range(0, len(features), 32):  # so that the slots being written stay in cache
         block = features[first : first + 32]
         for f in block:
-            histogram[bins.offset[f] : bins.offset[f + 1]] = 0.0
-        for row in rows:
-            codes, weight, amount = bins.codes[row], work.weight[row], work.amount[row]
-            output = np.uint64(SUMS + work.output[row])
-            for f in block:
-                slot = np.uint64(bins.offset[f] + codes[f])
-                histogram[slot, COUNT] += 1.0
-                histogram[slot, WEIGHT] += weight
-                histogram[slot, output] += amount
+            slots = _slots(bins, work, work.state[node, HISTOGRAM], f)
+            for i in range(len(slots)):
+                slots[i] = 0.0
+        for at in range(0, histogram.shape[1], 4):
+            for row in rows:
+                codes, stats = bins.codes[row], work.stats[row]
+                for f in block:
+                    _add_four(histogram[np.uint64(bins.offset[f] + codes[f])], stats, at)
 
 
-@kernel
+@inlined
 def _search(bins: Bins, rules: Rules, work: Work, node: int, features: Array) -> int:
     """Keep the node's best split so far. Columns that can be split move to the front; returns how many."""
     state, total, running = work.state[node], work.totals[node], work.running
@@ -186,7 +211,7 @@ def _may_split(rules: Rules, work: Work, node: int) -> bool:
     return roomy and (rules.boosting or classes > 1)
 
 
-@kernel
+@inlined
 def _search_drawn(bins: Bins, rules: Rules, work: Work, node: int) -> None:
     """Search `max_features` columns drawn at random, then one more at a time until one can be split."""
     features, drawn = work.features[0], 0
@@ -200,22 +225,21 @@ def _search_drawn(bins: Bins, rules: Rules, work: Work, node: int) -> None:
         drawn = stop
 
 
-@kernel
+@inlined
 def _share_histogram(bins: Bins, work: Work, parent: int, left: int) -> None:
     """Count the smaller child's rows; the larger child keeps what remains of the parent's histogram."""
     state = work.state
-    small = left + (work.totals[left + 1, COUNT] < work.totals[left, COUNT])
+    small = left + (2 * state[left, STOP] > state[parent, START] + state[parent, STOP])
     old, new = state[parent, HISTOGRAM], (left + 1) // 2
     state[small, HISTOGRAM] = new
     features = work.features[new, : state[parent, USABLE]]
     for i in range(len(features)):
         features[i] = work.features[old, i]
     _fill(bins, work, small, features)
-    rest, taken = work.histograms[old], work.histograms[new]
     for f in features:
-        for slot in range(bins.offset[f], bins.offset[f + 1]):
-            for k in range(SUMS + 1):
-                rest[np.uint64(slot), k] -= taken[np.uint64(slot), k]
+        rest, taken = _slots(bins, work, old, f), _slots(bins, work, new, f)
+        for i in range(len(rest)):
+            rest[i] -= taken[i]
 
 
 @inlined
@@ -241,11 +265,11 @@ def _grow(bins: Bins, rules: Rules, work: Work, n_rows: int, nodes: Nodes, root:
     """Grow a tree on `work.rows[:n_rows]`, write it from `root` on, and return its number of nodes."""
     state, totals, rows = work.state, work.totals, work.rows
     subtract, width = len(work.histograms) > 1, totals.shape[1]
-    totals[0] = 0.0
-    for row in rows[:n_rows]:
-        totals[0, WEIGHT] += work.weight[row]
-        totals[0, SUMS + work.output[row]] += work.amount[row]
-    totals[0, COUNT] = n_rows
+    for k in range(width):
+        total = 0.0
+        for row in rows[:n_rows]:
+            total += work.stats[row, k]
+        totals[0, k] = total
     for f in range(work.features.shape[1]):
         work.features[0, f] = f
     state[0, START], state[0, STOP], state[0, DEPTH], state[0, HISTOGRAM] = 0, n_rows, 0, 0
@@ -277,10 +301,9 @@ def _grow(bins: Bins, rules: Rules, work: Work, n_rows: int, nodes: Nodes, root:
         if full or n_waiting == 0:
             return n_nodes
 
-        # Best first where the number of leaves can run out; otherwise the order makes no difference.
         n_waiting -= 1
         pick = n_waiting
-        if rules.max_leaves < len(rows) // rules.min_leaf:
+        if rules.best_first:
             for i in range(n_waiting):
                 if work.gain[work.waiting[i]] > work.gain[work.waiting[pick]]:
                     pick = i
@@ -322,19 +345,20 @@ def _partition(bins: Bins, work: Work, split: Array) -> int:
 
 @kernel
 def grow_forest(
-    bins: Bins, rules: Rules, work: Work, y: Array, weight: Array, draws: Array, nodes: Nodes
+    bins: Bins, rules: Rules, work: Work, merged: Array, y: Array, weights: Array, nodes: Nodes
 ) -> None:
-    """Fill `nodes` with Gini trees. Each sees the rows in its line of `draws`, or all rows if that is empty."""
-    for tree in range(len(nodes.roots) - 1):
-        for row in range(len(y)):
-            work.weight[row] = 0.0 if draws.size else weight[row]
-        if draws.size:
-            for row in draws[tree]:
-                work.weight[row] += 1.0
+    """Fill `nodes` with Gini trees, one for each line of `weights`. Row i's codes are `bins.codes[merged[i]]`."""
+    for tree in range(len(weights)):
+        stats = work.stats
+        stats[:] = 0.0
+        for row, label, weight in zip(merged, y, weights[tree]):
+            stats[row, COUNT] += weight > 0
+            stats[row, WEIGHT] += weight
+            stats[row, SUMS + label] += weight
         n_rows = 0
-        for row in range(len(y)):
-            work.rows[n_rows], work.output[row], work.amount[row] = row, y[row], work.weight[row]
-            n_rows += work.weight[row] > 0
+        for row in range(len(stats)):
+            work.rows[n_rows] = row
+            n_rows += stats[row, COUNT] > 0
         nodes.roots[tree + 1] = nodes.roots[tree] + _grow(bins, rules, work, n_rows, nodes, nodes.roots[tree])
 
 
@@ -342,8 +366,11 @@ def grow_forest(
 def grow_boosted(
     bins: Bins, rules: Rules, work: Work, y: Array, weight: Array, scores: Array, chance: Array, nodes: Nodes
 ) -> None:
-    """Fill `nodes` with rounds of Newton trees for the log loss, one a column of `scores`, which they update."""
-    n_rows, n_outputs = scores.shape
+    """Fill `nodes` with rounds of Newton trees for the log loss, one a column of `scores`, which they update.
+
+    `work.stats[:, COUNT]` says how many equal rows each row stands for.
+    """
+    (n_rows, n_outputs), stats = scores.shape, work.stats
     for tree in range(len(nodes.roots) - 1):
         k, root = tree % n_outputs, nodes.roots[tree]
         for row in range(n_rows):
@@ -351,8 +378,8 @@ def grow_boosted(
                 _probabilities(scores[row], chance[row])
             p, target = chance[row, k], y[row] == (k if n_outputs > 1 else 1)
             # Rounded to float32 as in scikit-learn. Sums are then exact, so equal splits tie exactly.
-            work.amount[row] = np.float32((target - p) * weight[row])
-            work.weight[row] = np.float32(p * (1 - p) * weight[row])
+            stats[row, SUMS] = stats[row, COUNT] * np.float32((target - p) * weight[row])
+            stats[row, WEIGHT] = stats[row, COUNT] * np.float32(p * (1 - p) * weight[row])
             work.rows[row] = row
         size = _grow(bins, rules, work, n_rows, nodes, root)
         nodes.roots[tree + 1] = root + size

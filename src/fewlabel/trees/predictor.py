@@ -22,6 +22,9 @@ class Ranked(NamedTuple):
     values: Array  # column f's distinct values are values[offset[f]:offset[f + 1]]
     offset: Array
 
+    def take(self, rows: Array) -> "Ranked":
+        return self._replace(ranks=self.ranks.take(rows, axis=1))
+
 
 def rank_columns(X: Array) -> Ranked | None:
     """None where ranks cannot stand for the values: with missing values, or too many rows for 16 bits."""
