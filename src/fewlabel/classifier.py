@@ -106,7 +106,9 @@ class FewLabelClassifier(ScoresLabelledRows, BaseEstimator):
             {"synthetic": np.arange(len(pool)) >= len(real)} if has_fit_parameter(method, "synthetic") else {}
         )
         self.method_ = method.fit(pool, np.append(codes, np.full(len(extra), UNLABELLED)), **marked)
-        self.shift_, self.threshold_, self.fairness_ = 0.0, 0.0, None
+        self.shift_, self.threshold_ = 0.0, 0.0
+        self.fairness_: Any = None
+        self.referee_: Any = None  # calibrated scores for group thresholds, where the method has none
         if self.prevalence is not None or self.fairness is not None:
             self._fit_decision(real, codes, sensitive)
         return self
@@ -141,12 +143,18 @@ class FewLabelClassifier(ScoresLabelledRows, BaseEstimator):
         if self.fairness is not None:
             groups = _groups(sensitive, len(codes))
             calibrated = proba
-            if self.fairness.needs_scores and not isinstance(self.method_, AutoSSL):
-                calibrated = unseen_proba(self._seeded(AutoSSL()).fit(real, codes), real, codes)
+            if not isinstance(self.method_, AutoSSL):
+                self.referee_ = self._seeded(AutoSSL()).fit(real, codes)
+                calibrated = unseen_proba(self.referee_, real, codes)
             chance = self._shifted(calibrated[judged])[:, self.positive_]
             chance = np.where(codes[judged] == UNLABELLED, chance, codes[judged] == self.positive_)
             margin = self._margin(proba[judged])[0] - self.threshold_
+            margin += 0 if self.referee_ is None else self._nudge(calibrated[judged])
             self.fairness_ = clone(self.fairness).fit(margin, chance, sensitive=groups[judged])
+
+    def _nudge(self, calibrated: Array) -> Array:
+        """Too small to reorder rows, but a threshold can then part those that a tree scores alike."""
+        return 1e-4 * _log_odds(calibrated[:, self.positive_])
 
     def _shifted(self, proba: Array) -> Array:
         if not self.shift_:
@@ -168,19 +176,22 @@ class FewLabelClassifier(ScoresLabelledRows, BaseEstimator):
         X = X if isinstance(X, pd.DataFrame) else pd.DataFrame(np.asarray(X)).infer_objects()
         return validate_data(self, X, reset=reset, skip_check_array=True)
 
-    def _method_proba(self, X: Any) -> Array:
-        check_is_fitted(self)
+    def _proba_of(self, model: Any, X: Any) -> Array:
         X, step = self._frame(X, reset=False), max(1, _CHUNK_CELLS // len(self.typical_))
         chunks = (self.encoder_.transform(X.iloc[at : at + step]) for at in range(0, max(len(X), 1), step))
-        return np.vstack([self.method_.predict_proba(chunk) for chunk in chunks])
+        return np.vstack([model.predict_proba(chunk) for chunk in chunks])
 
     def predict_proba(self, X: Any) -> Array:
-        return self._shifted(self._method_proba(X))
+        check_is_fitted(self)
+        return self._shifted(self._proba_of(self.method_, X))
 
     def assess(self, X: Any, sensitive: Any = None) -> Assessment:
-        raw = self._method_proba(X)
+        check_is_fitted(self)
+        raw = self._proba_of(self.method_, X)
         margin, runner_up = self._margin(raw)
         margin, proba = margin - self.threshold_, self._shifted(raw)
+        if self.referee_ is not None:
+            margin += self._nudge(self._proba_of(self.referee_, X))
         if self.fairness_ is not None:
             margin = margin - self.fairness_.thresholds(_groups(sensitive, len(raw)))
         priority = proba[:, self.positive_] if self.fairness_ is None else margin
@@ -193,9 +204,10 @@ class FewLabelClassifier(ScoresLabelledRows, BaseEstimator):
     def without_rows(self) -> Self:
         """A copy for saving: no generator, and no record of which row got which label."""
         bare = copy.copy(self)
-        bare.generator, bare.method_ = None, copy.copy(self.method_)
+        bare.generator, bare.method_, bare.referee_ = None, copy.copy(self.method_), copy.copy(self.referee_)
         vars(bare).pop("generator_", None)
-        vars(bare.method_).pop("rounds_", None)
+        for method in (bare.method_, bare.referee_):
+            getattr(method, "__dict__", {}).pop("rounds_", None)
         return bare
 
 

@@ -48,10 +48,22 @@ def _activity(typical: float, digits: int = 0) -> Column:
 
 _GENDER = _levels({"male": 0.7, "female": 0.3}, diligence=0.1)
 _SKILL: dict[object, float] = {"low": 0.2, "medium": 0.45, "high": 0.35}
-_INDUSTRIES = (
-    "Consulting,PE/VC,Technology,Nonprofit/Gov,Investment Banking,Financial Services,Other,Health Care,"
-    "Investment Management,CPG,Real Estate,Media/Entertainment,Retail,Energy"
-).split(",")
+_INDUSTRIES = [
+    "Consulting",
+    "PE/VC",
+    "Technology",
+    "Nonprofit/Gov",
+    "Investment Banking",
+    "Financial Services",
+    "Other",
+    "Health Care",
+    "Investment Management",
+    "CPG",
+    "Real Estate",
+    "Media/Entertainment",
+    "Retail",
+    "Energy",
+]
 
 # Rows, outcome column, class shares from the weakest learners to the strongest, and the other columns.
 _TABLES: dict[str, tuple[int, str, dict[str, float], dict[str, Column]]] = {

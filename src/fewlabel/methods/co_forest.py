@@ -38,7 +38,7 @@ class CoForest(SelfLabelled):
 
     def _learn(self, task: Task) -> list[Member]:
         learners = task.learners(self._base(), self.n_estimators)
-        if self._base().get_params().get("max_features", ...) is None:  # a plain tree becomes a random one
+        if learners[0].get_params().get("max_features", ...) is None:  # a plain tree becomes a random one
             learners = [
                 tree.set_params(max_features=int(math.log2(task.n_features)) + 1) for tree in learners
             ]

@@ -56,10 +56,6 @@ class Task:
 
     def learners(self, estimator: Any, count: int, *, reseed: bool = True) -> list[Any]:
         """Unfitted copies, each with a seed of its own. Without `reseed`, a seed that the user set stays."""
-        if not hasattr(estimator, "predict_proba"):
-            raise ValueError(
-                f"The base learner must have predict_proba, and {type(estimator).__name__} has none."
-            )
         if hasattr(estimator, "fit_checked"):
             estimator.check_parameters()
         template, settings = clone(estimator), estimator.get_params()
@@ -91,6 +87,10 @@ class Task:
         )
         weighted = weight is not None and has_fit_parameter(estimator, "sample_weight")
         estimator.fit(X, y, **({"sample_weight": weight} if weighted else {}))
+        if not hasattr(estimator, "predict_proba"):  # a stack knows only once it is fitted
+            raise ValueError(
+                f"The base learner must have predict_proba; {type(estimator).__name__} has none."
+            )
         return member
 
     def proba(self, member: Member, rows: Array) -> Array:

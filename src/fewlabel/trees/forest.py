@@ -24,6 +24,7 @@ class DecisionTree(TreeLearner):
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
         max_features: float | str | None = None,
         max_leaf_nodes: int | None = None,
         class_weight: Any = None,
@@ -33,6 +34,7 @@ class DecisionTree(TreeLearner):
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.max_features = max_features
         self.max_leaf_nodes = max_leaf_nodes
         self.class_weight = class_weight
@@ -41,6 +43,7 @@ class DecisionTree(TreeLearner):
     def check_parameters(self) -> None:
         super().check_parameters()
         params.one_of("criterion", self.criterion, "gini")
+        params.between("min_weight_fraction_leaf", self.min_weight_fraction_leaf, 0, 0.5)
         for name, least in (("min_samples_split", 2), ("min_samples_leaf", 1), ("max_features", 1)):
             value = getattr(self, name)
             if name == "max_features" and (value is None or isinstance(value, str)):
@@ -70,7 +73,7 @@ class DecisionTree(TreeLearner):
             max_features=min(max(1, int(features)), n_columns),
             min_split=max(rows(self.min_samples_split), 2 * min_leaf),
             min_leaf=min_leaf,
-            min_weight=1e-300,
+            min_weight=max(self.min_weight_fraction_leaf * n_rows, 1e-300),  # weights have a mean of 1
             l2=0.0,
             shrinkage=1.0,
         )
@@ -103,6 +106,7 @@ class RandomForest(DecisionTree):
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
         max_features: float | str | None = "sqrt",
         max_leaf_nodes: int | None = None,
         bootstrap: bool = True,
@@ -114,6 +118,7 @@ class RandomForest(DecisionTree):
             max_depth=max_depth,
             min_samples_split=min_samples_split,
             min_samples_leaf=min_samples_leaf,
+            min_weight_fraction_leaf=min_weight_fraction_leaf,
             max_features=max_features,
             max_leaf_nodes=max_leaf_nodes,
             class_weight=class_weight,

@@ -153,12 +153,14 @@ def _search(bins: Bins, rules: Rules, work: Work, node: int, features: Array) ->
         first, missing = np.uint64(bins.offset[f]), np.uint64(bins.offset[f + 1] - 1)
         can_split = False
         for missing_left in range(1 + (histogram[missing, COUNT] > 0)):
+            # scikit-learn's boosting makes this pass from the top down, so it settles ties the other way.
+            backwards = rules.boosting and missing_left == 1
             count = missing_left * histogram[missing, COUNT]
             weight, head = missing_left * histogram[missing, WEIGHT], missing_left * histogram[missing, SUMS]
             for k in range(SUMS + 1, width):
                 running[k] = missing_left * histogram[missing, k]
             for slot in range(first, missing):
-                if histogram[slot, COUNT] == 0:
+                if histogram[slot, COUNT] == 0 and not (backwards and slot == first):
                     continue
                 count += histogram[slot, COUNT]
                 if all_count - count < rules.min_leaf:
@@ -179,7 +181,8 @@ def _search(bins: Bins, rules: Rules, work: Work, node: int, features: Array) ->
                 gain = head * (head / (weight + l2)) - unsplit + other * (other / (other_weight + l2))
                 if width > SUMS + 1:
                     gain += (left_rest * other_weight + right_rest * weight) / (weight * other_weight)
-                if gain > best + margin:
+                own_pass = backwards and state[FEATURE] == f and state[MISSING_LEFT] == 1
+                if gain > best + margin or (own_pass and gain == best):
                     best = gain
                     state[FEATURE], state[CUT], state[MISSING_LEFT] = f, slot, missing_left
                     running[COUNT], running[WEIGHT], running[SUMS] = count, weight, head

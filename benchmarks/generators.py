@@ -1,0 +1,88 @@
+"""Do synthetic rows help? Paired runs with and without each generator, at ratio 0.1."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.common import REAL, keep, show, table
+from fewlabel import CTGAN, TVAE, AutoSSL, Copula, FewLabelClassifier, Rasco, Resample, SelfTraining
+from fewlabel.data.splits import Fold, Protocol, make_folds
+from fewlabel.data.table import Table
+from fewlabel.evaluation import fairness, scores
+from fewlabel.evaluation.statistics import across_datasets, corrected_t
+from fewlabel.trees import RandomForest
+
+METHODS = {"auto": AutoSSL(), "rasco dt": Rasco(), "self_training rf": SelfTraining(RandomForest())}
+SEEDS, FOLDS, RATIO = (1, 2, 3), 3, 0.1
+CANDIDATES = [(ratio, epochs) for epochs in (30, 300) for ratio in (0.25, 1.0)]
+
+
+def _scores(data: Table, fold: Fold, generator: Any, methods: dict[str, Any]) -> list[dict[str, Any]]:
+    X, y, positive = data.features.iloc[fold.train], data.y[fold.test], data.schema.positive
+    rows = None if generator is None else generator.set_params(random_state=fold.seed).draw(X, fold.y)
+    group, found = pd.factorize(data.groups[fold.test])[0], []
+    for name, method in methods.items():
+        model = FewLabelClassifier(method, positive=positive, random_state=fold.seed).fit(
+            X, fold.y, synthetic_rows=rows
+        )
+        predicted = model.predict(data.features.iloc[fold.test])
+        counts = scores.label_scores(scores.confusion(y, predicted, len(data.schema.classes)))
+        gaps = fairness.gaps(
+            fairness.group_counts(y == positive, predicted == positive, group, group.max() + 1)
+        )
+        found.append(
+            {"method": name, "accuracy": float(counts["accuracy"]), "f1_macro": float(counts["f1_macro"])}
+            | gaps
+        )
+    return found
+
+
+def _tuned(data: Table) -> TVAE:
+    """The best candidate for Rasco on the folds of seed 0. They hold the same rows, which can only flatter it."""
+    folds, rasco = make_folds(data, Protocol(2), RATIO, 0)[:-1], {"rasco": Rasco()}
+    tvaes = [TVAE(ratio=ratio, epochs=epochs) for ratio, epochs in CANDIDATES]
+    return max(
+        tvaes, key=lambda tvae: np.mean([_scores(data, fold, tvae, rasco)[0]["f1_macro"] for fold in folds])
+    )
+
+
+def main() -> None:
+    rows = []
+    for name in REAL:
+        data = table(name)
+        generators = {"none": None, "tvae": TVAE(), "tvae tuned": _tuned(data), "ctgan": CTGAN(epochs=100)}
+        generators |= {"copula": Copula(), "resample": Resample()}
+        print(
+            f"{name}: tuned to ratio {generators['tvae tuned'].ratio}, {generators['tvae tuned'].epochs} epochs",
+            flush=True,
+        )
+        for seed, (kind, generator) in itertools.product(SEEDS, generators.items()):
+            for number, fold in enumerate(make_folds(data, Protocol(FOLDS), RATIO, seed)[:-1]):
+                place = {"dataset": name, "seed": seed, "fold": number, "generator": kind}
+                rows += [place | line for line in _scores(data, fold, generator, METHODS)]
+    results = keep("generators", rows).set_index(["generator", "method", "dataset", "seed", "fold"])
+    change = (
+        (results - results.loc["none"]).drop(index="none", level="generator").drop(columns="eo_diff_mean")
+    )
+
+    def text(test: Any) -> str:
+        return f"{test.mean:+.3f} ({test.low:+.3f} to {test.high:+.3f})"
+
+    for by in (["generator"], ["generator", "method"]):
+        means = change.groupby([*by, "dataset"]).mean().groupby(by)
+        show(
+            "Change from no generator, with 95% intervals over the five datasets",
+            means.agg(lambda d: text(across_datasets(d.to_numpy()))),
+        )
+    by_fold = (
+        change["f1_macro"]
+        .groupby(["generator", "dataset", "seed", "fold"])
+        .mean()
+        .groupby(["generator", "dataset"])
+    )
+    show(
+        "Change in macro F1, with corrected 95% intervals over folds",
+        by_fold.agg(lambda d: text(corrected_t(d.to_numpy(), FOLDS))).unstack(),
+    )

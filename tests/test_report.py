@@ -1,0 +1,128 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import QUICK, course, file_arguments, stored
+
+from fewlabel.report.effects import effects, leaders, ranking
+from fewlabel.report.study import Study
+from fewlabel.report.tables import result_tables
+from fewlabel.tracking.runs import Run
+
+NOISE = np.random.default_rng(0)
+
+
+def study_of(*lines):
+    """Runs with the given macro F1 by fold. Their control scores 0.5 in each."""
+    runs, details = [], []
+    for folds, changes in lines:
+        settings = {"dataset.name": "a", "labeled_ratio": "0.1", "seed": "0", "cv.folds": str(len(folds))}
+        settings |= {"method": "rasco", "classifier": "dt", "generator": "none", "fairness": "none"} | changes
+        tags = {"data.simulated": "false", "data.fingerprint": settings.pop("rows", "f")}
+        metrics = {"folds": len(folds), "constant_folds": settings.pop("constant", 0)}
+        runs.append(Run("id", "name", "1", "", settings, tags, metrics))
+        scores = {"f1_macro": list(folds), "dp_diff": list(folds)}
+        details.append(
+            {
+                "folds": scores,
+                "control_folds": {"f1_macro": [0.5] * len(folds)},
+                "labels_used": [5],
+                "rows": 50,
+            }
+        )
+    return Study("study", runs, details)
+
+
+def test_ties_are_ties_and_a_constant_run_wins_no_fairness():
+    study = study_of(
+        ([0.6, 0.8], {}),
+        ([0.7, 0.7], {"method": "cobc"}),
+        ([0.0, 0.0], {"method": "setred", "constant": 2}),
+        ([0.9, 0.9], {"method": "supervised"}),
+    )
+    tables = result_tables(study)
+    assert (
+        tables["f1_macro"][0].wins.to_dict()
+        == tables["dp_diff"][0].wins.to_dict()
+        == {"rasco": 1, "cobc": 1, "setred": 0}
+    )
+    assert r"\textbf{0.7000 (0.1414)} & \textbf{0.7000 (0.0000)}" in tables["f1_macro"][0].latex()
+
+
+def test_other_data_protocols_and_settings_are_kept_apart():
+    study = study_of(
+        ([0.6, 0.8], {"method.n_estimators": "30"}),
+        ([0.6, 0.8], {"method.n_estimators": "5"}),
+        ([0.6, 0.8], {"method.n_estimators": "30", "rows": "g"}),
+        ([0.6, 0.8, 0.7], {"method.n_estimators": "30"}),
+    )
+    assert (len(study.cells), study.cells["data"].nunique()) == (4, 3)
+    assert ranking(study) is None
+
+
+def test_effects_are_paired_by_fold():
+    hard_or_easy = NOISE.uniform(0.3, 0.8, 10)
+    study = study_of(
+        (hard_or_easy, {}), (hard_or_easy + 0.02 + NOISE.normal(0, 0.002, 10), {"generator": "tvae"})
+    )
+    [synthetic] = effects(study, "synthetic", ["data"]).to_dict("records")
+    assert (synthetic["verdict"], synthetic["mean"]) == ("higher", pytest.approx(0.02, abs=0.003))
+    assert effects(study, "unlabelled", ["data"])["mean"][0] == pytest.approx(hard_or_easy.mean() - 0.5)
+
+
+def test_on_pure_noise_nothing_is_told_apart():
+    study = study_of(
+        *(
+            (NOISE.normal(0.5, 0.05, 10), {"method": m, "dataset.name": d, "rows": d})
+            for m in "abcdefgh"
+            for d in "wxyz"
+        )
+    )
+    assert set(effects(study, "unlabelled", ["data", "method"])["verdict"]) == {"cannot tell"}
+    assert leaders(study)["beaten"].sum() == 0
+    assert (ranking(study)[0].p > 0.05, ranking(study)[1]) == (True, 4)
+
+
+def test_a_whole_report(cli):
+    grid = (
+        "dataset=student,eap2024",
+        "method=rasco,cobc,tri_training",
+        "generator=none,resample",
+        "labeled_ratio=0.1,0.3",
+    )
+    cli("train", "-m", *QUICK, *grid, "hydra.sweeper.controls=true", "tracking.models=false")
+    assert "Did synthetic rows help?" in cli("report", "--out", "report")
+    page, runs = Path("report/index.html").read_text(), pd.read_csv("report/runs.csv")
+    assert not re.search(r'(src|href)="(?!data:|#)', page)
+    assert "Simulated data" in page
+    assert len(runs) == len(stored()) == 30
+    expected = "learning_curves unlabelled synthetic critical_difference wins fairness groups pseudo_labels synthetic_columns time"
+    assert {path.stem for path in Path("report/figures").glob("*.pdf")} == set(expected.split())
+    assert (
+        f"{runs['f1_macro'][0]:.4f} ({runs['f1_macro_std'][0]:.4f})"
+        in Path("report/tables/f1_macro_1.tex").read_text()
+    )
+
+
+def test_users_names_stay_text(cli):
+    rows = course()
+    rows.assign(
+        Gender=rows["Gender"].map({"Male": "<script>x()</script>", "Female": r"=A1&$\input{x}$"})
+    ).to_csv("course.csv", index=False)
+    cli("train", *file_arguments("course.csv", name="<b>_$"), "cv.folds=2")
+    cli("report", "--out", "report")
+    page = Path("report/index.html").read_text()
+    assert "&lt;script&gt;" in page
+    assert "<script>" not in page
+    assert "<b>_" not in page
+    assert r"=A1\&\$\textbackslash{}input\{x\}\$" in Path("report/tables/groups.tex").read_text()
+    assert r"'=A1&$\input{x}$" in set(pd.read_csv("report/tables/groups.csv")["group"])
+
+
+def test_how_early_a_prediction_works(cli, real_data):
+    cli("train", "-m", *QUICK, "dataset=oulad", "dataset.k=0,2", "method=auto")
+    cli("report", "--out", "report")
+    assert "Assignments due so far" in Path("report/figures/earliness.svg").read_text()
+    assert stored()[1].metrics["roc_auc"] > stored()[0].metrics["roc_auc"] + 0.1

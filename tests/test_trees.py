@@ -1,0 +1,147 @@
+import pickle
+
+import numpy as np
+import pytest
+from helpers import named_table
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.metrics import log_loss
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from fewlabel.data.encoding import Encoder
+from fewlabel.trees import DecisionTree, GradientBoosting, RandomForest
+from fewlabel.trees.binning import bin_columns, distinct_rows
+
+LEARNERS = [DecisionTree, RandomForest, GradientBoosting]
+
+
+def problem(rows, classes=2, missing=0.0, seed=0):
+    """Training rows with at most 255 values a column, their labels, and new rows."""
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(rows + 300, 6)).round(1)
+    signal = X[:, 0] + X[:, 1] * X[:, 2] + random.normal(size=len(X))
+    y = np.searchsorted(np.quantile(signal, np.arange(1, classes) / classes), signal)
+    X[:, :3][random.random((len(X), 3)) < missing] = np.nan
+    return X[:rows], y[:rows], X[rows:]
+
+
+@parametrize_with_checks(
+    [DecisionTree(), RandomForest(5), GradientBoosting(max_iter=10, min_samples_leaf=3)],
+    expected_failed_checks=lambda learner: (
+        {}
+        if type(learner) is DecisionTree
+        else {"check_sample_weight_equivalence_on_dense_data": "bootstraps and leaf sizes count rows"}
+    ),
+)
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("missing", [0, 0.2])
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("options", [{}, {"max_leaf_nodes": None, "max_depth": 3, "l2_regularization": 1.0}])
+def test_boosting_equals_scikit_learn(classes, missing, weighted, options):
+    X, y, new = problem(900, classes, missing)
+    weight = np.random.default_rng(0).uniform(0.5, 2, len(y)) if weighted else None
+    ours = GradientBoosting(max_iter=25, **options).fit(X, y, weight)
+    theirs = HistGradientBoostingClassifier(max_iter=25, **options).fit(X, y, weight)
+    np.testing.assert_allclose(ours.predict_proba(new), theirs.predict_proba(new), atol=1e-6)
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+@pytest.mark.parametrize("missing", [0, 0.2])
+@pytest.mark.parametrize("options", [{"max_depth": 4}, {"max_leaf_nodes": 12}, {"min_samples_split": 0.1}])
+def test_tree_equals_scikit_learn_where_no_splits_tie(classes, missing, options):
+    X, y, new = problem(1500, classes, missing)
+    weight = np.random.default_rng(0).uniform(0.5, 2, len(y))  # unequal weights leave no ties
+    ours = DecisionTree(min_samples_leaf=15, **options).fit(X, y, weight)
+    theirs = DecisionTreeClassifier(min_samples_leaf=15, **options).fit(X, y, weight)
+    np.testing.assert_allclose(ours.predict_proba(new), theirs.predict_proba(new), atol=1e-9)
+
+
+def test_equal_rows_count_as_many():
+    X, y, new = problem(2000)
+    X, new = X[:, :2].round(), new[:, :2].round()
+    theirs = HistGradientBoostingClassifier(max_iter=20).fit(X, y).predict_proba(new)
+    np.testing.assert_allclose(GradientBoosting(max_iter=20).fit(X, y).predict_proba(new), theirs, atol=1e-6)
+
+
+def test_boosting_stops_early_on_noise():
+    random = np.random.default_rng(0)
+    model = GradientBoosting(random_state=0).fit(
+        random.normal(size=(10_500, 3)), random.integers(2, size=10_500)
+    )
+    assert 10 <= model.n_iter_ < 40
+
+
+@pytest.mark.parametrize("name", ["mba_kaggle", "dropout", "student_por", "xapi", "oulad"])
+def test_forest_is_as_good_as_scikit_learns_on_real_data(real_data, name):
+    table = named_table(f"dataset={name}", "dataset.max_rows=1200")
+    X, y = Encoder().fit(table.features).transform(table.features), table.y
+    losses = [
+        [
+            log_loss(
+                y[1::2],
+                0.97 * forest(random_state=seed).fit(X[::2], y[::2]).predict_proba(X[1::2])
+                + 0.03 / (y.max() + 1),
+            )
+            for seed in range(4)
+        ]
+        for forest in (RandomForest, RandomForestClassifier)
+    ]
+    noise = np.sqrt(np.var(losses, axis=1, ddof=1).sum() / 4)
+    assert abs(np.subtract(*np.mean(losses, axis=1))) < 4 * noise
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("rows", [40, 4000])  # small trees are swept, large ones walked
+def test_prepared_rows_give_the_same_probabilities(learner, rows):
+    X, y, new = problem(rows, 3)
+    columns = np.array([0, 2, 5])
+    model = learner(random_state=0).fit(X[:, columns], y)
+    expected = model.predict_proba(new[:, columns])
+    np.testing.assert_array_equal(model.proba_checked(model.prepare(new), columns), expected)
+    np.testing.assert_array_equal(model.predict_proba(new[:1, columns]), expected[:1])
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.lists(st.floats(allow_infinity=False), min_size=1, max_size=60), st.integers(2, 20))
+def test_every_value_lies_in_its_bin(values, max_bins):
+    column = np.array(values)
+    bins = bin_columns(column[:, None], max_bins)
+    codes, known = bins.codes[:, 0], ~np.isnan(column)
+    assert len(bins.low) - 1 <= max_bins
+    assert (codes[~known] == len(bins.low) - 1).all()
+    assert ((bins.low[codes] <= column) & (column <= bins.high[codes]))[known].all()
+
+
+def test_distinct_rows():
+    first, merged = distinct_rows(np.array([[1, 2], [2, 1], [1, 2], [0, 0], [2, 1]], np.uint8))
+    assert (first.tolist(), merged.tolist()) == ([0, 1, 3], [0, 1, 0, 2, 1])
+
+
+def test_unsupported_parameters_are_refused():
+    X, y, _ = problem(30)
+    with pytest.raises(TypeError, match="ccp_alpha"):
+        DecisionTree(ccp_alpha=0.1)
+    for learner in (
+        RandomForest(criterion="entropy"),
+        GradientBoosting(max_bins=256),
+        DecisionTree(max_depth=0),
+    ):
+        with pytest.raises(ValueError, match="must be"):
+            learner.fit(X, y)
+
+
+@pytest.mark.parametrize(
+    ("part", "value"),
+    [("feature", 6), ("feature", -2), ("left", 0), ("left", 10**6), ("roots", 1), ("value", np.nan)],
+)
+def test_malformed_saved_trees_are_refused(part, value):
+    model = RandomForest(3, random_state=0).fit(*problem(50)[:2])
+    getattr(model.nodes_, part)[0] = value
+    with pytest.raises(ValueError, match="Malformed"):
+        pickle.loads(pickle.dumps(model))
