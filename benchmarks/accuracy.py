@@ -88,9 +88,7 @@ def main() -> None:
                     said, happened = [*said, *proba], [*happened, *(split.y_test == 0)]
                 rows.append({"group": group, "dataset": dataset, "ratio": ratio, "setup": name} | measures)
         sizes, mean, share = reliability(np.array(happened), np.array(said))
-        calibration.append(
-            {"dataset": dataset, "ratio": ratio, "error": np.average(abs(mean - share), weights=sizes)}
-        )
+        calibration.append({"dataset": dataset, "ratio": ratio, "error": np.average(abs(mean - share), weights=sizes)})
     for group, results in keep("accuracy", rows).groupby("group"):
         cells = results.groupby(["setup", "dataset", "ratio"], sort=False).mean(numeric_only=True)
         means = cells.groupby("setup", sort=False).mean()

@@ -51,19 +51,14 @@ def fit_method(method: str, classifier: str, X: np.ndarray, y: np.ndarray) -> An
 
 def synthetic_rows(labelled: pd.DataFrame, count: int) -> pd.DataFrame:
     kinds = {
-        name: {"sdtype": "categorical" if kind.kind == "O" else "numerical"}
-        for name, kind in labelled.dtypes.items()
+        name: {"sdtype": "categorical" if kind.kind == "O" else "numerical"} for name, kind in labelled.dtypes.items()
     }
-    tvae = TVAESynthesizer(
-        Metadata.load_from_dict({"tables": {"t": {"columns": kinds}}}), epochs=6, enable_gpu=False
-    )
+    tvae = TVAESynthesizer(Metadata.load_from_dict({"tables": {"t": {"columns": kinds}}}), epochs=6, enable_gpu=False)
     tvae.fit({"t": labelled})
     return tvae.sample(count)["t"]
 
 
-def one_fold(
-    data: Table, fold: Fold, method: str, classifier: str, tvae: bool
-) -> tuple[Any, dict[str, float]]:
+def one_fold(data: Table, fold: Fold, method: str, classifier: str, tvae: bool) -> tuple[Any, dict[str, float]]:
     features = data.features.fillna(np.nan)
     X, y, text = features.iloc[fold.train], fold.y, features.dtypes == "object"
     numbers = make_pipeline(SimpleImputer(), StandardScaler())
@@ -88,12 +83,8 @@ def one_fold(
         "f1_macro": metrics.f1_score(truth, predicted, average="macro"),
         "mcc": metrics.matthews_corrcoef(truth, predicted),
         "roc_auc": metrics.roc_auc_score(truth == positive, proba[:, positive]),
-        "dp_diff": demographic_parity_difference(
-            truth == positive, predicted == positive, sensitive_features=groups
-        ),
-        "eo_diff": equalized_odds_difference(
-            truth == positive, predicted == positive, sensitive_features=groups
-        ),
+        "dp_diff": demographic_parity_difference(truth == positive, predicted == positive, sensitive_features=groups),
+        "eo_diff": equalized_odds_difference(truth == positive, predicted == positive, sensitive_features=groups),
     }
 
 
@@ -105,9 +96,7 @@ def readme_sweep() -> None:
         experiment = mlflow.create_experiment("by hand", folder)
         for name, method in itertools.product(("cert", "student"), ("rasco", "cobc")):
             data = table(name)
-            models, scores = zip(
-                *(one_fold(data, f, method, "rf", True) for f in make_folds(data, Protocol(), 0.1, 0))
-            )
+            models, scores = zip(*(one_fold(data, f, method, "rf", True) for f in make_folds(data, Protocol(), 0.1, 0)))
             with mlflow.start_run(experiment_id=experiment):
                 mlflow.log_params({"dataset": name, "method": method})
                 mlflow.log_metrics(pd.DataFrame(scores[:-1]).mean().to_dict())

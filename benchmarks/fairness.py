@@ -39,9 +39,7 @@ def _predictions(data: Table, fold: Fold) -> dict[str, Any]:
             AutoSSL(), fairness=GroupThresholds(constraint), positive=positive, random_state=fold.seed
         )
         found[f"ours {constraint}"] = ours.fit(X, fold.y, groups).predict(test, test_groups)
-        peer = ThresholdOptimizer(
-            estimator=_Score(), constraints=constraint, prefit=True, predict_method="predict"
-        )
+        peer = ThresholdOptimizer(estimator=_Score(), constraints=constraint, prefit=True, predict_method="predict")
         try:
             peer.fit(
                 plain.predict_proba(X[known])[:, [positive]],

@@ -29,12 +29,9 @@ def _scores(data: Table, fold: Fold, generator: Any, methods: dict[str, Any]) ->
         )
         predicted = model.predict(data.features.iloc[fold.test])
         counts = scores.label_scores(scores.confusion(y, predicted, len(data.schema.classes)))
-        gaps = fairness.gaps(
-            fairness.group_counts(y == positive, predicted == positive, group, group.max() + 1)
-        )
+        gaps = fairness.gaps(fairness.group_counts(y == positive, predicted == positive, group, group.max() + 1))
         found.append(
-            {"method": name, "accuracy": float(counts["accuracy"]), "f1_macro": float(counts["f1_macro"])}
-            | gaps
+            {"method": name, "accuracy": float(counts["accuracy"]), "f1_macro": float(counts["f1_macro"])} | gaps
         )
     return found
 
@@ -43,9 +40,7 @@ def _tuned(data: Table) -> TVAE:
     """The best candidate for Rasco on the folds of seed 0. They hold the same rows, which can only flatter it."""
     folds, rasco = make_folds(data, Protocol(2), RATIO, 0)[:-1], {"rasco": Rasco()}
     tvaes = [TVAE(ratio=ratio, epochs=epochs) for ratio, epochs in CANDIDATES]
-    return max(
-        tvaes, key=lambda tvae: np.mean([_scores(data, fold, tvae, rasco)[0]["f1_macro"] for fold in folds])
-    )
+    return max(tvaes, key=lambda tvae: np.mean([_scores(data, fold, tvae, rasco)[0]["f1_macro"] for fold in folds]))
 
 
 def main() -> None:
@@ -63,9 +58,7 @@ def main() -> None:
                 place = {"dataset": name, "seed": seed, "fold": number, "generator": kind}
                 rows += [place | line for line in _scores(data, fold, generator, METHODS)]
     results = keep("generators", rows).set_index(["generator", "method", "dataset", "seed", "fold"])
-    change = (
-        (results - results.loc["none"]).drop(index="none", level="generator").drop(columns="eo_diff_mean")
-    )
+    change = (results - results.loc["none"]).drop(index="none", level="generator").drop(columns="eo_diff_mean")
 
     def text(test: Any) -> str:
         return f"{test.mean:+.3f} ({test.low:+.3f} to {test.high:+.3f})"
@@ -77,10 +70,7 @@ def main() -> None:
             means.agg(lambda d: text(across_datasets(d.to_numpy()))),
         )
     by_fold = (
-        change["f1_macro"]
-        .groupby(["generator", "dataset", "seed", "fold"])
-        .mean()
-        .groupby(["generator", "dataset"])
+        change["f1_macro"].groupby(["generator", "dataset", "seed", "fold"]).mean().groupby(["generator", "dataset"])
     )
     show(
         "Change in macro F1, with corrected 95% intervals over folds",

@@ -50,13 +50,8 @@ def commands() -> None:
         "predict, 1,000,000 rows": ("predict", "models:/course@champion", "term.csv", "--out", "list.csv"),
     }
     with tempfile.TemporaryDirectory() as folder:
-        measured(
-            folder, "-m", "benchmarks.scale", "files", "0"
-        )  # elsewhere, or its memory would be inherited
-        rows = [
-            {"command": name} | measured(folder, "-m", "fewlabel", *step)._asdict()
-            for name, step in steps.items()
-        ]
+        measured(folder, "-m", "benchmarks.scale", "files", "0")  # elsewhere, or its memory would be inherited
+        rows = [{"command": name} | measured(folder, "-m", "fewlabel", *step)._asdict() for name, step in steps.items()]
     show("A course of 26 columns with 1,000 labels", keep("commands", rows), 1)
 
 

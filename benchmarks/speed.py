@@ -69,10 +69,7 @@ def rasco() -> None:
 def grid() -> None:
     """Each method over each classifier once; ratios and the generator take turns."""
     cells = enumerate(itertools.product(_PAPER, ("rf", "hgb")))
-    rows = [
-        _one_fold("mba_kaggle", _PAPER_RATIOS[i % 5], m, c, i % 4 in (1, 2), max_rows=None)
-        for i, (m, c) in cells
-    ]
+    rows = [_one_fold("mba_kaggle", _PAPER_RATIOS[i % 5], m, c, i % 4 in (1, 2), max_rows=None) for i, (m, c) in cells]
     _show("grid", "16 of the 160 cells of the first paper's grid, on the whole MBA file", rows)
 
 

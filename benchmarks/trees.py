@@ -1,6 +1,7 @@
 """Our trees beside scikit-learn's."""
 
 import functools
+import itertools
 from typing import Any
 
 import numpy as np
@@ -25,9 +26,7 @@ def _pair(name: str, seed: int, **settings: Any) -> dict[str, Any]:
 def speed() -> None:
     rows = []
     for n_rows, n_columns in SHAPES:
-        X, y = make_classification(
-            2 * n_rows, n_columns, n_informative=min(n_columns - 2, 10), random_state=0
-        )
+        X, y = make_classification(2 * n_rows, n_columns, n_informative=min(n_columns - 2, 10), random_state=0)
         repeats = 5 if n_rows * n_columns <= 10_000 else 1
         for name in OURS:
             # At 100,000 rows scikit-learn needs many minutes for 100 trees, so both sides grow 10.
@@ -40,8 +39,7 @@ def speed() -> None:
                     "predict": functools.partial(model.predict_proba, X[n_rows:]),
                 }
                 line |= {
-                    f"{side} {step}": min(cpu_seconds(work)[0] for _ in range(repeats))
-                    for step, work in steps.items()
+                    f"{side} {step}": min(cpu_seconds(work)[0] for _ in range(repeats)) for step, work in steps.items()
                 }
             rows.append(line)
     times = keep("trees_speed", rows)
@@ -54,7 +52,7 @@ def quality() -> None:
     rows = []
     for dataset in REAL:
         for split in splits(table(dataset), 1.0, folds=3):
-            for name, seed in ((name, seed) for name in OURS for seed in range(1 if name == "hgb" else 5)):
+            for name, seed in [*itertools.product(("dt", "rf"), range(5)), ("hgb", 0)]:
                 for side, model in _pair(name, seed).items():
                     proba = np.clip(model.fit(split.X, split.y).predict_proba(split.X_test), 1e-3, 1)
                     scores = {"accuracy": accuracy_score(split.y_test, proba.argmax(axis=1))}

@@ -1,14 +1,12 @@
 defaults:
   - _self_
+  - _hydra
   - method: auto
   - classifier: rf
   - generator: tvae
   - fairness: none
   - dataset: cert # after the others, since dataset=file changes their defaults
   - experiment: null
-  - override hydra/sweeper: grid
-  - override hydra/job_logging: none
-  - override hydra/hydra_logging: none
 
 labeled_ratio: 0.1 # the share of each training part that keeps its labels
 seed: 0
@@ -28,9 +26,3 @@ tracking:
   uri: null # else MLFLOW_TRACKING_URI, else mlruns/mlflow.db
   models: true # false stores scores only
   store_rows: false # true also stores a model that is its training rows, such as k-NN
-
-hydra:
-  output_subdir: null
-  job:
-    name: fewlabel
-    chdir: false

@@ -69,9 +69,7 @@ def test_the_saved_decoder_samples_as_sdv_does(tmp_path):
     for name in ("Grade", "Logins"):
         assert ks_2samp(ours[name], theirs[name]).pvalue > 0.001
     for name in ("Gender", "Support", OUTCOME):
-        shares = pd.concat(
-            [rows[name].value_counts(normalize=True) for rows in (ours, theirs)], axis=1
-        ).fillna(0)
+        shares = pd.concat([rows[name].value_counts(normalize=True) for rows in (ours, theirs)], axis=1).fillna(0)
         assert shares.diff(axis=1).abs().max(axis=None) < 0.04
 
 
@@ -96,24 +94,16 @@ def test_fidelity_counts_copies_and_losses():
 def test_auto_is_calibrated_and_names_each_class_as_often_as_it_occurs():
     X, truth = rows_and_labels(4000, 4000)
     model = fl.FewLabelClassifier(random_state=0).fit(X[:2000], truth[:2000].where(truth.index[:2000] < 300))
-    sizes, said, happened = reliability(
-        (truth[2000:] == "dropout").to_numpy(), model.predict_proba(X[2000:])[:, 1]
-    )
+    sizes, said, happened = reliability((truth[2000:] == "dropout").to_numpy(), model.predict_proba(X[2000:])[:, 1])
     assert np.average(abs(said - happened), weights=sizes) < 0.05
-    assert np.mean(model.predict(X[2000:]) == "dropout") == pytest.approx(
-        np.mean(truth[:300] == "dropout"), abs=0.04
-    )
+    assert np.mean(model.predict(X[2000:]) == "dropout") == pytest.approx(np.mean(truth[:300] == "dropout"), abs=0.04)
 
 
 def test_synthetic_rows_do_not_move_autos_class_shares():
     X, y = rows_and_labels(1000, 150)
     weak = X.nsmallest(50, "Grade").sample(3000, replace=True, random_state=0)
-    plain, flooded = (
-        fl.FewLabelClassifier(random_state=0).fit(X, y, synthetic_rows=rows) for rows in (None, weak)
-    )
-    assert flooded.predict_proba(X)[:, 1].mean() == pytest.approx(
-        plain.predict_proba(X)[:, 1].mean(), abs=0.01
-    )
+    plain, flooded = (fl.FewLabelClassifier(random_state=0).fit(X, y, synthetic_rows=rows) for rows in (None, weak))
+    assert flooded.predict_proba(X)[:, 1].mean() == pytest.approx(plain.predict_proba(X)[:, 1].mean(), abs=0.01)
 
 
 @pytest.mark.parametrize("method", [fl.AutoSSL(), fl.Rasco()])
@@ -140,9 +130,7 @@ def test_group_thresholds_close_the_gap_on_new_rows(method, constraint, left):
     X, truth, y, group = unequal_groups()
     gaps = []
     for fairness in (None, fl.GroupThresholds(constraint)):
-        model = fl.FewLabelClassifier(method, fairness=fairness, random_state=0).fit(
-            X[:3000], y, group[:3000]
-        )
+        model = fl.FewLabelClassifier(method, fairness=fairness, random_state=0).fit(X[:3000], y, group[:3000])
         chosen = model.predict(X[3000:], group[3000:]) == "dropout"
         gaps.append(
             getattr(metrics, f"{constraint}_difference")(

@@ -9,9 +9,7 @@ from fewlabel.evaluation.statistics import across_datasets, corrected_t, friedma
 
 
 def gaps(positive, selected, group):
-    return fairness.gaps(
-        fairness.group_counts(np.array(positive), np.array(selected), np.array(group), max(group) + 1)
-    )
+    return fairness.gaps(fairness.group_counts(np.array(positive), np.array(selected), np.array(group), max(group) + 1))
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -26,9 +24,9 @@ def test_scores_equal_scikit_learns(seed):
         "f1_weighted": metrics.f1_score(y, predicted, average="weighted"),
         "mcc": metrics.matthews_corrcoef(y, predicted),
     }
-    assert {
-        k: float(v) for k, v in scores.label_scores(scores.confusion(y, predicted, 4)).items()
-    } == pytest.approx(expected)
+    assert {k: float(v) for k, v in scores.label_scores(scores.confusion(y, predicted, 4)).items()} == pytest.approx(
+        expected
+    )
     assert scores.roc_auc(y == 0, predicted) == pytest.approx(metrics.roc_auc_score(y == 0, predicted))
 
 
@@ -44,9 +42,7 @@ def test_gaps_equal_fairlearns(n_groups):
         {
             "dp_diff": fairlearn.demographic_parity_difference(y, selected, sensitive_features=group),
             "eo_diff": fairlearn.equalized_odds_difference(y, selected, sensitive_features=group),
-            "eo_diff_mean": fairlearn.equalized_odds_difference(
-                y, selected, sensitive_features=group, agg="mean"
-            ),
+            "eo_diff_mean": fairlearn.equalized_odds_difference(y, selected, sensitive_features=group, agg="mean"),
         }
     )
 
@@ -62,9 +58,7 @@ def test_the_signed_gap_has_the_interval_of_a_difference_of_shares():
     counts = np.array([[[350, 150], [350, 150]], [[300, 200], [300, 200]]])
     gap = fairness.signed_gaps(counts, ["a", "b"])["selection_rate"]
     half = 1.96 * np.sqrt((0.3 * 0.7 + 0.4 * 0.6) / 1000)
-    assert [gap["low"], gap["difference"], gap["high"]] == pytest.approx(
-        [-0.1 - half, -0.1, -0.1 + half], abs=0.004
-    )
+    assert [gap["low"], gap["difference"], gap["high"]] == pytest.approx([-0.1 - half, -0.1, -0.1 + half], abs=0.004)
 
 
 def test_rows_that_tie_at_the_edge_share_the_last_places():
@@ -93,9 +87,7 @@ def test_corrected_t_stays_near_its_level_on_noise_where_the_plain_test_does_not
 
 
 def test_holm_on_a_worked_example():
-    np.testing.assert_allclose(
-        holm(np.array([0.01, 0.04, np.nan, 0.03, 0.005])), [0.03, 0.06, np.nan, 0.06, 0.02]
-    )
+    np.testing.assert_allclose(holm(np.array([0.01, 0.04, np.nan, 0.03, 0.005])), [0.03, 0.06, np.nan, 0.06, 0.02])
 
 
 def test_friedman_on_a_worked_example():

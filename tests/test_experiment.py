@@ -96,11 +96,7 @@ def test_the_readme_sweep_logs_all_that_it_should(cli):
             "pseudo_label_accuracy",
             "fit_seconds",
         } <= set(run.metrics)
-        assert (
-            np.sum(details["confusion"])
-            == sum(group["rows"] for group in details["groups"])
-            == details["rows"]
-        )
+        assert np.sum(details["confusion"]) == sum(group["rows"] for group in details["groups"]) == details["rows"]
         assert len(load_generator(run.id).sample(7)) == 7
     assert sorted(path.name for path in Path().iterdir()) == ["mlruns"]
 

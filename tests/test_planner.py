@@ -13,9 +13,7 @@ def test_keys_that_do_not_apply_are_dropped_and_equal_cells_merged():
         "method=supervised,rasco,auto", "classifier=dt,rf", "generator=none,tvae", "generator.ratio=0.2,0.4"
     )
     assert len(planned) == 2 + 2 * 3 + 3
-    assert {cell.choices["generator"] for cell in planned if cell.choices["method"] == "supervised"} == {
-        "none"
-    }
+    assert {cell.choices["generator"] for cell in planned if cell.choices["method"] == "supervised"} == {"none"}
     assert len({cell.name() for cell in planned}) == len(planned)
 
 
@@ -46,9 +44,7 @@ def test_the_papers_grids_with_their_controls(cli):
 )
 def test_names_stay_as_typed(text):
     [value] = grid_of([f"dataset.target={text}"], sweep=False)["dataset.target"]
-    assert (
-        cells(f'dataset.target="{text}"')[0].config["dataset"]["target"] == text == value.replace("\\$", "$")
-    )
+    assert cells(f'dataset.target="{text}"')[0].config["dataset"]["target"] == text == value.replace("\\$", "$")
 
 
 def test_lists_of_columns():

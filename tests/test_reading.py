@@ -91,9 +91,7 @@ def test_what_is_understood():
 
 
 def test_an_outcome_coded_minus_one_and_one_is_two_classes():
-    table = table_of(
-        CLEAN.assign(Outcome=CLEAN["Outcome"].map({"dropout": -1, "completed": 1})), positive="-1"
-    )
+    table = table_of(CLEAN.assign(Outcome=CLEAN["Outcome"].map({"dropout": -1, "completed": 1})), positive="-1")
     assert table.schema.classes == ["-1", "1"]
     assert (table.y == table.schema.positive).sum() == (CLEAN["Outcome"] == "dropout").sum()
 
@@ -104,9 +102,7 @@ def test_an_ambiguous_number_follows_the_other_columns_or_is_asked_about():
     alone = thousands.drop(columns="Grade")
     with pytest.raises(UserError, match=r"line 2, can be read in two ways.*dataset\.decimal"):
         table_of(alone)
-    assert table_of(alone, decimal="comma").features["Logins"][0] == pytest.approx(
-        1 + CLEAN["Logins"][0] / 1000
-    )
+    assert table_of(alone, decimal="comma").features["Logins"][0] == pytest.approx(1 + CLEAN["Logins"][0] / 1000)
 
 
 def test_a_word_among_numbers_is_asked_about():
@@ -159,9 +155,7 @@ def test_bad_files_get_a_message_that_names_the_cause(content, message):
         table_of(content)
 
 
-@pytest.mark.parametrize(
-    ("what", "limit"), [("rows", 100), ("columns", 3), ("categories", 2), ("classes", 1)]
-)
+@pytest.mark.parametrize(("what", "limit"), [("rows", 100), ("columns", 3), ("categories", 2), ("classes", 1)])
 def test_limits(monkeypatch, what, limit):
     monkeypatch.setitem(limits.LIMITS, what, limit)
     with pytest.raises(UserError, match=f"{what}; the limit is {limit}"):
@@ -169,9 +163,7 @@ def test_limits(monkeypatch, what, limit):
 
 
 def test_several_sensitive_columns_intersect_and_small_groups_vanish():
-    table = table_of(
-        CLEAN.assign(Gender=["Rare"] * 3 + list(CLEAN["Gender"][3:])), sensitive=["Gender", "Support"]
-    )
+    table = table_of(CLEAN.assign(Gender=["Rare"] * 3 + list(CLEAN["Gender"][3:])), sensitive=["Gender", "Support"])
     assert list(table.audits) == ["Gender", "Support", "Gender & Support"]
     assert set(table.audits["Gender"]) == {"Female", "Male", None}
     assert len(set(table.groups) - {None}) == 6
@@ -183,10 +175,7 @@ def test_cautions_name_a_giveaway_and_a_biased_sample():
     for giveaway in (CLEAN["Outcome"].str[0], CLEAN["Logins"].where(CLEAN["Outcome"] != "dropout")):
         assert "'Exam' gives the outcome away" in cautions(table_of(CLEAN.assign(Exam=giveaway)))[0]
     full = course(600, 600)
-    assert (
-        "differ in Grade"
-        in cautions(table_of(full.assign(Outcome=full["Outcome"].where(full["Grade"] < 58))))[0]
-    )
+    assert "differ in Grade" in cautions(table_of(full.assign(Outcome=full["Outcome"].where(full["Grade"] < 58))))[0]
 
 
 def test_a_student_stays_on_one_side_of_each_split():

@@ -44,11 +44,7 @@ def test_the_list(cli, registered):
     assert ranked["score"].is_monotonic_decreasing
     top = ranked.head(10).merge(TERM)
     assert set(top["prediction"]) == {"dropout"}
-    assert (
-        top["reason_1"]
-        .isin([f"Grade = {g}" for g in top["Grade"]] + [f"Logins = {n}" for n in top["Logins"]])
-        .all()
-    )
+    assert top["reason_1"].isin([f"Grade = {g}" for g in top["Grade"]] + [f"Logins = {n}" for n in top["Logins"]]).all()
     assert top["Grade"].mean() < 50
     assert "Caution" not in notes
 
@@ -67,9 +63,7 @@ def test_a_bad_request_names_its_cause_and_keeps_the_old_list(cli, registered):
     assert "'Logins', which is missing" in cli("predict", MODEL, "short.csv", "--out", "list.csv", fails=True)
     assert MODEL in cli("predict", "models:/curse@champion", "term.csv", "--out", "list.csv", fails=True)
     assert "is the input file" in cli("predict", MODEL, "term.csv", "--out", "./term.csv", fails=True)
-    next(Path("mlruns").rglob("model_card.md")).parent.joinpath("data/fewlabel/classifier.skops").write_bytes(
-        b"junk"
-    )
+    next(Path("mlruns").rglob("model_card.md")).parent.joinpath("data/fewlabel/classifier.skops").write_bytes(b"junk")
     assert "damaged" in cli("predict", MODEL, "term.csv", "--out", "list.csv", fails=True)
     assert Path("list.csv").read_text() == "old"
 
@@ -98,7 +92,11 @@ def test_the_model_loads_without_fewlabel_torch_or_sdv(cli, registered):
     assert not any(name in (folder / "requirements.txt").read_text() for name in ("fewlabel", "torch", "sdv"))
     assert "Labels-only control" in (folder / "model_card.md").read_text()
     code = (
-        "import sys; sys.modules.update(dict.fromkeys(['torch', 'sdv', 'hydra', 'shap', 'pooch', 'optuna']))\n"
+        "import sys\n"
+        "class Absent:\n"
+        "    def find_spec(name, *_):\n"
+        "        if name in ('torch', 'sdv', 'hydra', 'shap', 'pooch', 'optuna'): raise ModuleNotFoundError(name)\n"
+        "sys.meta_path.insert(0, Absent)\n"
         "import mlflow, pandas\n"
         "scores = mlflow.pyfunc.load_model('model').predict(pandas.read_csv('term.csv'))['score']\n"
         "print(sys.modules['fewlabel'].__file__, scores.max())"
@@ -148,9 +146,7 @@ def test_the_served_model_answers_json_and_csv_as_predict_does(cli, registered):
                 f"http://127.0.0.1:{port}/invocations", body.encode(), {"Content-Type": kind}
             )
             answer = pd.DataFrame(
-                json.load(urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request))[
-                    "predictions"
-                ]
+                json.load(urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request))["predictions"]
             )
             np.testing.assert_allclose(answer["score"], expected["score"])
             assert list(answer["prediction"]) == list(expected["prediction"])
@@ -194,10 +190,7 @@ def test_under_fairness_the_list_is_ranked_by_margin(cli):
     ranked = listed(cli, "course.csv", "--top", 400)[0]
     assert ranked["margin"].is_monotonic_decreasing
     assert not ranked["score"].is_monotonic_decreasing
-    assert (
-        "used at prediction time"
-        in Store().client.get_model_version_by_alias("course", "champion").description
-    )
+    assert "used at prediction time" in Store().client.get_model_version_by_alias("course", "champion").description
     groups = pd.read_csv(io.StringIO(mlflow.artifacts.load_text(f"runs:/{stored()[0].id}/groups.csv")))
     assert groups["share_of_top_k"].sum() == pytest.approx(1, abs=1e-3)
 

@@ -64,9 +64,7 @@ def test_other_data_protocols_and_settings_are_kept_apart():
 
 def test_effects_are_paired_by_fold():
     hard_or_easy = NOISE.uniform(0.3, 0.8, 10)
-    study = study_of(
-        (hard_or_easy, {}), (hard_or_easy + 0.02 + NOISE.normal(0, 0.002, 10), {"generator": "tvae"})
-    )
+    study = study_of((hard_or_easy, {}), (hard_or_easy + 0.02 + NOISE.normal(0, 0.002, 10), {"generator": "tvae"}))
     [synthetic] = effects(study, "synthetic", ["data"]).to_dict("records")
     assert (synthetic["verdict"], synthetic["mean"]) == ("higher", pytest.approx(0.02, abs=0.003))
     assert effects(study, "unlabelled", ["data"])["mean"][0] == pytest.approx(hard_or_easy.mean() - 0.5)
@@ -98,19 +96,22 @@ def test_a_whole_report(cli):
     assert not re.search(r'(src|href)="(?!data:|#)', page)
     assert "Simulated data" in page
     assert len(runs) == len(stored()) == 30
-    expected = "learning_curves unlabelled synthetic critical_difference wins fairness groups pseudo_labels synthetic_columns time"
-    assert {path.stem for path in Path("report/figures").glob("*.pdf")} == set(expected.split())
+    expected = "learning_curves unlabelled synthetic critical_difference wins fairness groups pseudo_labels"
+    assert {path.stem for path in Path("report/figures").glob("*.pdf")} == {
+        *expected.split(),
+        "synthetic_columns",
+        "time",
+    }
     assert (
-        f"{runs['f1_macro'][0]:.4f} ({runs['f1_macro_std'][0]:.4f})"
-        in Path("report/tables/f1_macro_1.tex").read_text()
+        f"{runs['f1_macro'][0]:.4f} ({runs['f1_macro_std'][0]:.4f})" in Path("report/tables/f1_macro_1.tex").read_text()
     )
 
 
 def test_users_names_stay_text(cli):
     rows = course()
-    rows.assign(
-        Gender=rows["Gender"].map({"Male": "<script>x()</script>", "Female": r"=A1&$\input{x}$"})
-    ).to_csv("course.csv", index=False)
+    rows.assign(Gender=rows["Gender"].map({"Male": "<script>x()</script>", "Female": r"=A1&$\input{x}$"})).to_csv(
+        "course.csv", index=False
+    )
     cli("train", *file_arguments("course.csv", name="<b>_$"), "cv.folds=2")
     cli("report", "--out", "report")
     page = Path("report/index.html").read_text()

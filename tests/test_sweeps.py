@@ -116,9 +116,7 @@ def test_tuning_the_generator_for_two_objectives(cli):
     assert "Pareto front" in out
     [parent] = {run.tags["mlflow.parentRunId"] for run in stored("tune")}
     client = Store().client
-    assert {"history.svg", "importance.svg", "pareto.svg"} <= {
-        file.path for file in client.list_artifacts(parent)
-    }
+    assert {"history.svg", "importance.svg", "pareto.svg"} <= {file.path for file in client.list_artifacts(parent)}
     assert {"holdout_winner_f1_macro", "holdout_default_f1_macro"} <= set(client.get_run(parent).data.metrics)
     assert len({run.params["generator.ratio"] for run in trials_of("tune")}) == 3
     assert "champion" in cli("register")

@@ -71,9 +71,7 @@ def test_equal_rows_count_as_many():
 
 def test_boosting_stops_early_on_noise():
     random = np.random.default_rng(0)
-    model = GradientBoosting(random_state=0).fit(
-        random.normal(size=(10_500, 3)), random.integers(2, size=10_500)
-    )
+    model = GradientBoosting(random_state=0).fit(random.normal(size=(10_500, 3)), random.integers(2, size=10_500))
     assert 10 <= model.n_iter_ < 40
 
 
@@ -85,8 +83,7 @@ def test_forest_is_as_good_as_scikit_learns_on_real_data(real_data, name):
         [
             log_loss(
                 y[1::2],
-                0.97 * forest(random_state=seed).fit(X[::2], y[::2]).predict_proba(X[1::2])
-                + 0.03 / (y.max() + 1),
+                0.97 * forest(random_state=seed).fit(X[::2], y[::2]).predict_proba(X[1::2]) + 0.03 / (y.max() + 1),
             )
             for seed in range(4)
         ]

@@ -1,3 +1,3 @@
 _target_: fewlabel.GroupThresholds
 constraint: equalized_odds
-tolerance: 0.1 # the share of the estimated gap that may remain
+tolerance: 0.15 # the share of the estimated gap that may remain

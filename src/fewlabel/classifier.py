@@ -67,9 +67,7 @@ class FewLabelClassifier(ScoresLabelledRows, BaseEstimator):
         if self.random_state is not None:
             settings = estimator.get_params()
             names = (
-                ["random_state"]
-                if "random_state" in settings
-                else [n for n in settings if n.endswith("random_state")]
+                ["random_state"] if "random_state" in settings else [n for n in settings if n.endswith("random_state")]
             )
             estimator.set_params(**dict.fromkeys(names, self.random_state))
         return estimator
@@ -87,24 +85,16 @@ class FewLabelClassifier(ScoresLabelledRows, BaseEstimator):
             raise unknown("positive class", self.positive, self.classes_)
         if self.prevalence is not None:
             params.between("prevalence", self.prevalence, 0.001, 0.999)
-        self.positive_ = (
-            len(self.classes_) - 1 if self.positive is None else list(self.classes_).index(self.positive)
-        )
+        self.positive_ = len(self.classes_) - 1 if self.positive is None else list(self.classes_).index(self.positive)
         self.encoder_ = Encoder(self.flag_missing).fit(X)
         real = self.encoder_.transform(X)
         self.typical_ = real.mean(axis=0)
         method = self._with_encoded_views(self._seeded(AutoSSL() if self.method is None else self.method), X)
-        if (
-            synthetic_rows is None
-            and self.generator is not None
-            and getattr(method, "takes_synthetic_rows", True)
-        ):
+        if synthetic_rows is None and self.generator is not None and getattr(method, "takes_synthetic_rows", True):
             synthetic_rows = self.draw_synthetic(X, y)
         extra = real[:0] if synthetic_rows is None else self.encoder_.transform(synthetic_rows[X.columns])
         pool = np.vstack([real, extra]) if len(extra) else real
-        marked = (
-            {"synthetic": np.arange(len(pool)) >= len(real)} if has_fit_parameter(method, "synthetic") else {}
-        )
+        marked = {"synthetic": np.arange(len(pool)) >= len(real)} if has_fit_parameter(method, "synthetic") else {}
         self.method_ = method.fit(pool, np.append(codes, np.full(len(extra), UNLABELLED)), **marked)
         self.shift_, self.threshold_ = 0.0, 0.0
         self.fairness_: Any = None
@@ -122,9 +112,7 @@ class FewLabelClassifier(ScoresLabelledRows, BaseEstimator):
         for view in views.values() if isinstance(views, Mapping) else views:
             for column in (column for column in view if column not in position):
                 raise unknown("column in views", column, X.columns)
-            encoded.append(
-                np.flatnonzero(np.isin(self.encoder_.source_, [position[c] for c in view])).tolist()
-            )
+            encoded.append(np.flatnonzero(np.isin(self.encoder_.source_, [position[c] for c in view])).tolist())
         return method.set_params(views=encoded)
 
     def _fit_decision(self, real: Array, codes: Array, sensitive: Any) -> None:
@@ -161,9 +149,7 @@ class FewLabelClassifier(ScoresLabelledRows, BaseEstimator):
             return proba
         positive = expit(_log_odds(proba[:, self.positive_]) + self.shift_)
         others = np.delete(proba, self.positive_, axis=1) + 1e-12
-        return np.insert(
-            others * ((1 - positive) / others.sum(axis=1))[:, None], self.positive_, positive, axis=1
-        )
+        return np.insert(others * ((1 - positive) / others.sum(axis=1))[:, None], self.positive_, positive, axis=1)
 
     def _margin(self, proba: Array) -> tuple[Array, Array]:
         """By how much the method prefers the positive class to the best other one, and which that is."""
@@ -205,7 +191,7 @@ class FewLabelClassifier(ScoresLabelledRows, BaseEstimator):
         """A copy for saving: no generator, and no record of which row got which label."""
         bare = copy.copy(self)
         bare.generator, bare.method_, bare.referee_ = None, copy.copy(self.method_), copy.copy(self.referee_)
-        vars(bare).pop("generator_", None)
+        bare.__dict__.pop("generator_", None)
         for method in (bare.method_, bare.referee_):
             getattr(method, "__dict__", {}).pop("rounds_", None)
         return bare

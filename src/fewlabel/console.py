@@ -17,9 +17,7 @@ def redact(text: str) -> str:
 
 def say(text: str, file: TextIO | None = None) -> None:
     """Names come from users' files, so control characters are shown and not obeyed."""
-    print(
-        re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", redact(text)), file=file or sys.stdout, flush=True
-    )
+    print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", redact(text)), file=file or sys.stdout, flush=True)
 
 
 def quiet_libraries() -> None:

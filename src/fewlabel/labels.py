@@ -25,9 +25,7 @@ def encode_labels(y: Any) -> tuple[Array, Array]:
     known = ~(series.isna() | series.isin(marks)).to_numpy()
     if not known.any():
         raise ValueError("y has no labelled row: every value is -1, None or NaN.")
-    labels = (
-        np.array(series[known].tolist()) if values.dtype == object else series[known].to_numpy(values.dtype)
-    )
+    labels = np.array(series[known].tolist()) if values.dtype == object else series[known].to_numpy(values.dtype)
     check_classification_targets(labels)
     codes = np.full(len(series), UNLABELLED)
     classes, codes[known] = np.unique(labels, return_inverse=True)

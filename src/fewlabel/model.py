@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -62,9 +63,7 @@ class Model:
             "score": assessment.proba[:, self.classifier.positive_],
             "prediction": classes[assessment.predicted],
         }
-        return pd.DataFrame(
-            columns | ({} if self.classifier.fairness_ is None else {"margin": assessment.margin})
-        )
+        return pd.DataFrame(columns | ({} if self.classifier.fairness_ is None else {"margin": assessment.margin}))
 
     def predict(self, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         """`score` and `prediction` for each raw row; under group thresholds, `margin` too."""
@@ -92,6 +91,10 @@ class Model:
 
 def _load_pyfunc(path: str) -> Model:
     """MLflow calls this, by name, to load the model."""
+    if "mlflow.pyfunc.scoring_server.app" in sys.modules:
+        # MLflow's server would read the category "None" of a CSV as a blank, and has no setting against it.
+        server: Any = sys.modules["mlflow.pyfunc.scoring_server"]
+        server.parse_csv_input = lambda csv_input, schema=None: pd.read_csv(csv_input, dtype=str, na_filter=False)
     return Model.load(Path(path))
 
 

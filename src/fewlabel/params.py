@@ -18,9 +18,7 @@ def between(name: str, value: Any, low: float, high: float, *, above: bool = Fal
     number = isinstance(value, Real) and not isinstance(value, bool)
     if not number or not low <= value <= high or (above and value == low):
         upper = f" and at most {high:g}" if high < float("inf") else ""
-        raise UserError(
-            f"{name} must be a number {'above' if above else 'of at least'} {low:g}{upper}, got {value!r}."
-        )
+        raise UserError(f"{name} must be a number {'above' if above else 'of at least'} {low:g}{upper}, got {value!r}.")
 
 
 def one_of(name: str, value: Any, *choices: object) -> None:

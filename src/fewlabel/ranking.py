@@ -50,7 +50,8 @@ def rank(model: Model, raw: pd.DataFrame, top: int | None = None) -> tuple[pd.Da
         notes.append("Rows are ranked by their margin over their own group's threshold.")
     if columns := unlike(model.facts["profile"], features):
         notes.append(
-            f"Caution: these rows look unlike the training rows in {', '.join(columns[:8])}. Check the units, or train again."
+            f"Caution: these rows look unlike the training rows in {', '.join(columns[:8])}. "
+            "Check the units, or train again."
         )
     return ranked, notes
 
@@ -94,9 +95,7 @@ def write_list(ranked: pd.DataFrame, path: Path) -> None:
     """Whole or not at all, and with no cell that a spreadsheet would run."""
     suffix = path.suffix.lower()
     if suffix == ".xlsx" and len(ranked) > _EXCEL_ROWS:
-        raise UserError(
-            f"A sheet holds {_EXCEL_ROWS:,} rows, and the list has {len(ranked):,}. Use --top, or a .csv."
-        )
+        raise UserError(f"A sheet holds {_EXCEL_ROWS:,} rows, and the list has {len(ranked):,}. Use --top, or a .csv.")
     with replacing(path) as partial:
         if suffix == ".xlsx":
             _write_sheet(ranked, partial)
@@ -119,6 +118,4 @@ def _write_sheet(ranked: pd.DataFrame, path: Path) -> None:
         for line, row in enumerate(ranked.to_numpy(object, na_value=None), start=1):
             for column, value in enumerate(row):
                 if value is not None:
-                    (sheet.write_string if isinstance(value, str) else sheet.write_number)(
-                        line, column, value
-                    )
+                    (sheet.write_string if isinstance(value, str) else sheet.write_number)(line, column, value)

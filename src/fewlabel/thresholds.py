@@ -10,6 +10,9 @@ from fewlabel import params
 from fewlabel.arrays import Array
 from fewlabel.data.schema import SMALLEST_GROUP
 
+# The rows at which a group moves half of the way. Error rates need more, since they rest on estimated labels.
+_HALF_TRUST = {"demographic_parity": 20, "equalized_odds": 45}
+
 
 class GroupThresholds(BaseEstimator):
     """Moves each group's rates towards everyone's: the selection rate, or the true and false positive rates.
@@ -18,7 +21,7 @@ class GroupThresholds(BaseEstimator):
     still where it is too small to tell its gap from noise. An unseen group keeps the shared threshold, 0.
     """
 
-    def __init__(self, constraint: str = "demographic_parity", *, tolerance: float = 0.1) -> None:
+    def __init__(self, constraint: str = "demographic_parity", *, tolerance: float = 0.15) -> None:
         self.constraint = constraint
         self.tolerance = tolerance
 
@@ -34,28 +37,27 @@ class GroupThresholds(BaseEstimator):
         """`margin` is over the shared threshold. `chance` is calibrated, and stands in for the unknown label."""
         self.check_parameters()
         weights = np.array([chance, 1 - chance] if self.needs_scores else [np.ones(len(margin))]) + 1e-9
-        shared = weights[:, margin > 0].sum(axis=1) / weights.sum(axis=1)
+        totals = weights.sum(axis=1)
+        shared = weights[:, margin > 0].sum(axis=1) / totals
         codes, names = pd.factorize(np.asarray(sensitive, dtype=object), sort=True)
         self.thresholds_ = {
-            str(name): self._threshold(margin[own], weights[:, own], shared)
+            str(name): self._threshold(margin[own], weights[:, own], shared, totals)
             for code, name in enumerate(names)
             if (own := codes == code).sum() >= SMALLEST_GROUP
         }
         return self
 
-    def _threshold(self, margin: Array, weights: Array, shared: Array) -> float:
+    def _threshold(self, margin: Array, weights: Array, shared: Array, totals: Array) -> float:
         # Every threshold that makes a difference, from the highest down, and the rates that it gives.
         values, place = np.unique(-margin, return_inverse=True)
         cuts = -np.concatenate([values[:1] - 1e-6, (values[1:] + values[:-1]) / 2, values[-1:] + 1e-6])
         selected = np.array([np.append(0, np.bincount(place, weight).cumsum()) for weight in weights])
         rates = selected / selected[:, -1:]
         now = int((values < 0).sum())
-        gap = rates[:, now] - shared
-        noise = (
-            shared * (1 - shared) / selected[:, -1] * (4 if self.needs_scores else 1)
-        )  # estimated labels add more
-        trust = np.maximum(1 - noise / np.maximum(gap**2, 1e-12), 0)
-        wanted = rates[:, now] - gap * trust * (1 - self.tolerance)
+        # A gap is known only as well as the smaller of its two sides: this group, and everyone else.
+        support = np.minimum(selected[:, -1], totals - selected[:, -1]).min()
+        trust = support**4 / (support**4 + _HALF_TRUST[self.constraint] ** 4)
+        wanted = rates[:, now] + (shared - rates[:, now]) * trust * (1 - self.tolerance)
         misses = np.abs(rates - wanted[:, None]).max(axis=0)
         return 0.0 if misses[now] <= misses.min() + 1e-12 else float(cuts[misses.argmin()])
 

@@ -30,9 +30,7 @@ TEN = [
     fl.DeTriTraining(),
 ]
 each_of_ten = pytest.mark.parametrize("method", TEN, ids=lambda method: type(method).__name__)
-each = pytest.mark.parametrize(
-    "method", [*TEN, fl.AutoSSL(), fl.Supervised()], ids=lambda m: type(m).__name__
-)
+each = pytest.mark.parametrize("method", [*TEN, fl.AutoSSL(), fl.Supervised()], ids=lambda m: type(m).__name__)
 
 
 def data(classes=2, labelled=30, features=6):
@@ -68,9 +66,7 @@ def test_renaming_the_classes_changes_only_the_names(method, names):
     plain, named = fitted(method, X, y), fitted(method, X, renamed[y])
     assert list(named.classes_) == sorted(names)
     assert list(named.predict(X)) == list(renamed[plain.predict(X)])
-    np.testing.assert_allclose(
-        named.predict_proba(X), plain.predict_proba(X)[:, np.argsort(names)], atol=1e-9
-    )
+    np.testing.assert_allclose(named.predict_proba(X), plain.predict_proba(X)[:, np.argsort(names)], atol=1e-9)
 
 
 @each
@@ -146,12 +142,10 @@ def test_any_base_learner(method, base):
 def test_a_pipeline_gets_named_columns_and_text(method):
     X, y = data()
     frame = pd.DataFrame({"grade": X[:, 0], "group": np.where(X[:, 1] > 0, "a", "b")})
-    encode = make_column_transformer(
-        (OneHotEncoder(handle_unknown="ignore"), ["group"]), remainder="passthrough"
+    encode = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["group"]), remainder="passthrough")
+    assert fitted(method, frame, y, estimator=make_pipeline(encode, LogisticRegression())).predict(frame).shape == (
+        200,
     )
-    assert fitted(method, frame, y, estimator=make_pipeline(encode, LogisticRegression())).predict(
-        frame
-    ).shape == (200,)
 
 
 @each_of_ten
@@ -175,9 +169,7 @@ def test_unlabelled_rows_help_where_they_should(method):
         X = random.normal(size=(700, 16)) + truth[:, None]
         y = np.where(np.arange(400) < n, truth[:400], -1)
         model = fitted(method, X[:400], y, seed, estimator=base)
-        gains.append(
-            model.score(X[400:], truth[400:]) - clone(base).fit(X[:n], y[:n]).score(X[400:], truth[400:])
-        )
+        gains.append(model.score(X[400:], truth[400:]) - clone(base).fit(X[:n], y[:n]).score(X[400:], truth[400:]))
         added += sum(len(batch.rows) for batch in model.rounds_)
     assert added > 0
     assert np.mean(gains) > 0.01

@@ -77,17 +77,13 @@ def test_self_training_takes_rows_strictly_above_the_threshold_or_the_best():
 
 
 def test_setred_joins_rows_that_no_third_row_lies_between():
-    np.testing.assert_allclose(
-        neighbour_weights(np.array([[0.0], [1.0], [5.0], [2.0]]), 1), [[0, 1 / 2, 1 / 4, 0]]
-    )
+    np.testing.assert_allclose(neighbour_weights(np.array([[0.0], [1.0], [5.0], [2.0]]), 1), [[0, 1 / 2, 1 / 4, 0]])
 
 
 def test_setred_tests_the_weight_of_cut_edges():
     # Nine edges of weight 1 at shares of a half: mean 4.5, deviation 1.5, so the 5% tail ends at 2.03.
     edges, shares = np.append(np.ones(9), 0)[None], np.array([0.5, 0.5])
-    passes = [
-        well_supported(edges, np.array([1] * cut + [0] * (10 - cut)), shares, 0.05)[0] for cut in (2, 3)
-    ]
+    passes = [well_supported(edges, np.array([1] * cut + [0] * (10 - cut)), shares, 0.05)[0] for cut in (2, 3)]
     assert passes == [True, False]
 
 
@@ -102,9 +98,7 @@ def test_co_training_shares_each_views_picks_under_the_real_labels():
     X = numbered([0, 0], [1, 1], [0.9, 0.6], [0.6, 0.9], [0.1, 0.2], [0.55, 0.55])
     model = fl.CoTraining(Reader(), views=[[0, 2], [1, 2]], max_iterations=1).fit(X, [5, 9, -1, -1, -1, -1])
     assert list(zip(*model.rounds_[0])) == [(2, 9), (3, 9), (4, 5)]
-    assert (
-        pseudo_labels(model.members_[0], 2) == pseudo_labels(model.members_[1], 2) == [(2, 1), (3, 1), (4, 0)]
-    )
+    assert pseudo_labels(model.members_[0], 2) == pseudo_labels(model.members_[1], 2) == [(2, 1), (3, 1), (4, 0)]
     assert model.predict_proba(X[2:3])[0, 1] == pytest.approx(0.9 * 0.6 / (0.9 * 0.6 + 0.1 * 0.4), abs=1e-4)
 
 

@@ -45,9 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     console.quiet_libraries()
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(
-                errors="replace"
-            )  # a Greek column name must not stop a console that lacks Greek
+            stream.reconfigure(errors="replace")  # a Greek column name must not stop a console that lacks Greek
     try:
         options = _parse(list(sys.argv[1:] if arguments is None else arguments))
         if options.tracking_uri:

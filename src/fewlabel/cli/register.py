@@ -43,9 +43,7 @@ def run(options: argparse.Namespace) -> None:
         raise UserError(f"The experiment '{experiment}' has no finished runs.")
     problems = []
     for dataset, runs in by_dataset.items():
-        name = (
-            f"{options.name}-{dataset}" if options.name and len(by_dataset) > 1 else options.name or dataset
-        )
+        name = f"{options.name}-{dataset}" if options.name and len(by_dataset) > 1 else options.name or dataset
         try:
             contest = Contest.among(runs, options.metric, dict(options.max), options.ratio)
             best, holder, metric = contest.winner(), champion(store, name), contest.metric

@@ -19,9 +19,7 @@ from fewlabel.errors import UserError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
-    parser.add_argument(
-        "-m", "--multirun", action="store_true", help="run every combination of the listed values"
-    )
+    parser.add_argument("-m", "--multirun", action="store_true", help="run every combination of the listed values")
     parser.add_argument(
         "-cd",
         "--config-dir",
@@ -31,9 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="a folder of your own options",
     )
-    parser.add_argument(
-        "-c", "--cfg", nargs="?", const="job", choices=["job"], help="print each run's config and stop"
-    )
+    parser.add_argument("-c", "--cfg", nargs="?", const="job", choices=["job"], help="print each run's config and stop")
     parser.add_argument("--options", action="store_true", help="list every group's options and stop")
 
 
@@ -47,7 +43,8 @@ def run(options: argparse.Namespace) -> None:
     from fewlabel.experiment.overrides import grid_of
 
     taken: dict[str, str] = {}
-    for_hydra, for_runs = [], []
+    for_hydra: list[str] = []
+    for_runs: list[str] = []
     for argument in options.overrides:
         key = argument.partition("=")[0].lstrip("+")
         if key in ("experiment", "tracking.uri"):

@@ -26,7 +26,8 @@ def run(options: argparse.Namespace) -> None:
     from fewlabel.tracking.store import Store
 
     store = Store()
-    page = f"/#/experiments/{store.experiment_id(store.chosen_experiment(options.experiment))}/runs?workflowType=machine_learning"
+    experiment = store.experiment_id(store.chosen_experiment(options.experiment))
+    page = f"/#/experiments/{experiment}/runs?workflowType=machine_learning"
     if store.is_server:
         _show(store.uri.rstrip("/") + page, options.no_browser)
         return
@@ -61,9 +62,7 @@ def run(options: argparse.Namespace) -> None:
             console.say("Press Ctrl-C to stop.")
         with suppress(KeyboardInterrupt):
             if server.wait() > 0:
-                raise UserError(
-                    f"MLflow's server stopped. To see why, run: mlflow ui --backend-store-uri {store.uri}"
-                )
+                raise UserError(f"MLflow's server stopped. To see why, run: mlflow ui --backend-store-uri {store.uri}")
     finally:
         server.terminate()
 

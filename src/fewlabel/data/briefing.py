@@ -17,9 +17,7 @@ def briefing(table: Table) -> list[str]:
     unlabelled = (table.y == UNLABELLED).sum()
     lines = [f"{table.label}: {len(table.y):,} rows ({', '.join(counts)}, unlabelled {unlabelled:,})"]
     if spec.simulated:
-        lines.append(
-            "  SIMULATED data: its scores say nothing about real students. dataset.path reads the real file."
-        )
+        lines.append("  SIMULATED data: its scores say nothing about real students. dataset.path reads the real file.")
     elif spec.credit and not spec.path:
         lines.append(f"  Data: {spec.credit}")
     if spec.path:
@@ -47,11 +45,7 @@ def cautions(table: Table) -> list[str]:
                     "the scores are too good: leave it out with dataset.drop."
                 )
     if not known.all() and (columns := unlike(profile(table.features[~known]), table.features[known])):
-        advice = (
-            ""
-            if table.spec.prevalence
-            else " If you know the true share of the class, set dataset.prevalence."
-        )
+        advice = "" if table.spec.prevalence else " If you know the true share of the class, set dataset.prevalence."
         found.append(
             f"Labelled and unlabelled rows differ in {', '.join(columns[:5])}, so the known outcomes are not a "
             f"random sample and the scores may not hold for the rest.{advice}"
@@ -69,7 +63,6 @@ def _gives_away(cells: pd.Series, positive: Array) -> bool:
         cells = pd.Series(positive, cells.index).groupby(cells.fillna("")).transform("mean")
     X = cells.to_numpy(float)[:, None]
     right = (
-        DecisionTree(max_leaf_nodes=2, class_weight="balanced", random_state=0).fit(X, positive).predict(X)
-        == positive
+        DecisionTree(max_leaf_nodes=2, class_weight="balanced", random_state=0).fit(X, positive).predict(X) == positive
     )
     return bool(np.mean([right[positive].mean(), right[~positive].mean()]) >= 0.98)

@@ -48,14 +48,10 @@ def fetch(name: str, source: dict[str, Any]) -> Path:
                 _download(source, folder)
         except (OSError, ValueError, KeyError, zipfile.BadZipFile) as error:
             cause = "its checksum is wrong" if isinstance(error, ValueError) else type(error).__name__
-            raise UserError(
-                f"Could not download dataset={name} ({cause}). {advice}, or set FEWLABEL_DATA."
-            ) from error
+            raise UserError(f"Could not download dataset={name} ({cause}). {advice}, or set FEWLABEL_DATA.") from error
     for file, checksum in files.items():
         if checksum and pooch.file_hash(str(folder / file)) != checksum:
-            raise UserError(
-                f"{folder / file} has the wrong checksum. Delete it, or name it with dataset.path."
-            )
+            raise UserError(f"{folder / file} has the wrong checksum. Delete it, or name it with dataset.path.")
     return folder / next(iter(files)) if len(files) == 1 else folder
 
 

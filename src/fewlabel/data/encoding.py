@@ -35,17 +35,11 @@ class Encoder(BaseEstimator):
             else:
                 known = cells.dropna().to_numpy(float)
                 fill, levels = float(known.mean()) if len(known) else 0.0, None
-                scale = (
-                    float(np.sqrt(((known - fill) ** 2).sum() / len(cells)))
-                    if (known != known[:1]).any()
-                    else 1.0
-                )
+                scale = float(np.sqrt(((known - fill) ** 2).sum() / len(cells))) if (known != known[:1]).any() else 1.0
             self.fill_.append(fill)
             self.scale_.append(scale)
             self.levels_.append(levels)
-        widths = [
-            (1 if levels is None else len(levels)) + flag for levels, flag in zip(self.levels_, self.flagged_)
-        ]
+        widths = [(1 if levels is None else len(levels)) + flag for levels, flag in zip(self.levels_, self.flagged_)]
         self.source_ = np.repeat(np.arange(len(widths)), widths)  # the input column behind each output column
         return self
 

@@ -26,11 +26,7 @@ def early_snapshot(folder: Path, module: str, presentation: str, k: int | None) 
             table = table[table[column] == value.upper()].drop(columns=column)
         return table
 
-    due = (
-        of_course(read("assessments"))
-        .query("assessment_type != 'Exam'")
-        .sort_values(["date", "id_assessment"])
-    )
+    due = of_course(read("assessments")).query("assessment_type != 'Exam'").sort_values(["date", "id_assessment"])
     params.whole("dataset.k", k, 0)
     params.between("dataset.k", k, 0, len(due))
     due = due.head(k)

@@ -33,7 +33,7 @@ def band_names(column: dict[str, Any]) -> list[str]:
 
 
 def band_counts(column: dict[str, Any], cells: pd.Series) -> Array:
-    last = len(column.get("levels", column.get("edges")))
+    last = len(column["levels" if "levels" in column else "edges"])
     if "levels" in column:
         band = pd.Index(column["levels"], dtype=object).get_indexer(cells)
         band[band < 0] = last

@@ -21,9 +21,7 @@ from fewlabel.errors import UserError
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1253"]
 _HEAD = 60  # rows searched for the header
-_SUMMARY = (
-    r"(?i)(points possible|(overall |group |class )?(average|mean)s?|(grand )?totals?|sum|student, test):?"
-)
+_SUMMARY = r"(?i)(points possible|(overall |group |class )?(average|mean)s?|(grand )?totals?|sum|student, test):?"
 
 
 def read_table(path: Path, expected: Iterable[str] = ()) -> pd.DataFrame:
@@ -73,9 +71,7 @@ def _spreadsheet(path: Path, expected: set[str]) -> tuple[Sequence[Any], pd.Data
         raise UserError(f"{path.name} is empty.")
     (hits, _, line), sheet = max(found, key=lambda pair: pair[0][0])
     if hits and len(rivals := [other.name for (n, _, _), other in found if n == hits]) > 1:
-        raise UserError(
-            f"The sheets {', '.join(rivals)} of {path.name} all fit. Save the one you mean on its own."
-        )
+        raise UserError(f"The sheets {', '.join(rivals)} of {path.name} all fit. Save the one you mean on its own.")
     header, *rows = sheet.to_python(False)[line:]
     body = pd.DataFrame(rows, range(line + 2, line + 2 + len(rows)), range(len(header)), dtype=object)
     return header, body.where(body != "", np.nan).infer_objects()
@@ -147,9 +143,7 @@ def _data_rows(table: pd.DataFrame) -> pd.DataFrame:
     if table.empty:
         return table
     repeated = table[(as_text(table.iloc[:, 0]) == table.columns[0]).fillna(False)]
-    keep[[line for line, row in repeated.iterrows() if [key(c) for c in row] == [key(c) for c in table]]] = (
-        False
-    )
+    keep[[line for line, row in repeated.iterrows() if [key(c) for c in row] == [key(c) for c in table]]] = False
     lines = keep.index[keep]
     for position, line in enumerate(lines[:3]):
         if key(table.loc[line].dropna().iloc[0]) == "points possible":  # Canvas puts its settings above that

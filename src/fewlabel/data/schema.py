@@ -93,4 +93,6 @@ def without_small_groups(groups: Array) -> Array:
     series = pd.Series(groups)
     small = (series.map(series.value_counts()) < SMALLEST_GROUP).to_numpy()
     merged = np.where(small, MERGED, groups)
-    return np.where(merged == MERGED, None, merged) if (merged == MERGED).sum() < SMALLEST_GROUP else merged
+    if (merged == MERGED).sum() < SMALLEST_GROUP:
+        merged[merged == MERGED] = None
+    return merged

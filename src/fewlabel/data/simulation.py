@@ -37,9 +37,7 @@ def _bell(mean: float, sd: float, low: float, high: float, digits: int, ability:
 
 def _grade(top: int, absent: int, digits: int) -> Column:
     """The lowest quarter hands nothing in, and gets `absent`."""
-    return Column(
-        0.5, 0.5, lambda z: np.where(z < -0.67, absent, np.minimum(top * (0.6 + z / 5), top).round(digits))
-    )
+    return Column(0.5, 0.5, lambda z: np.where(z < -0.67, absent, np.minimum(top * (0.6 + z / 5), top).round(digits)))
 
 
 def _activity(typical: float, digits: int = 0) -> Column:
@@ -127,9 +125,7 @@ def simulate(name: str) -> pd.DataFrame:
         noise = np.sqrt(1 - a**2 - d**2 - 0.8 * a * d)
         table[title] = shape(a * ability + d * diligence + noise * random.standard_normal(n_rows))
     rank = (ability + diligence + 0.8 * random.standard_normal(n_rows)).argsort().argsort() / n_rows
-    table[outcome] = np.array(list(shares))[
-        np.searchsorted(np.cumsum(list(shares.values()))[:-1], rank, "right")
-    ]
+    table[outcome] = np.array(list(shares))[np.searchsorted(np.cumsum(list(shares.values()))[:-1], rank, "right")]
     frame = pd.DataFrame(table)
     if name == "mba":  # as in the public file
         frame.insert(0, "application_id", frame.index + 1)

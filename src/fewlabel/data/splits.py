@@ -75,9 +75,7 @@ def make_folds(table: "Table", protocol: Protocol, ratio: float, seed: int) -> l
             y = np.where(table.cohort[train] >= table.cohort[test[0]], UNLABELLED, y)
         y = hide_labels(y, ratio, random, protocol.stratify_labels)
         if len(np.unique(y[y != UNLABELLED])) < 2:
-            raise UserError(
-                "A training part has labels of one class only. Give more known outcomes of the other."
-            )
+            raise UserError("A training part has labels of one class only. Give more known outcomes of the other.")
         folds.append(Fold(train, y, test, int(np.random.default_rng([seed, number, 1]).integers(2**31 - 1))))
     return folds
 
@@ -90,9 +88,7 @@ def _splits(table: "Table", rows: Array, n_folds: int, seed: int) -> list[tuple[
     counts = np.array([len(np.unique(owner[y == c])) for c in range(len(table.schema.classes))])
     if counts[table.schema.positive] < 2 or (counts >= 2).sum() < 2:
         found = ", ".join(f"{name}: {count}" for name, count in zip(table.schema.classes, counts))
-        raise UserError(
-            f"Too few known outcomes to test a model ({found}). Two classes need two students each."
-        )
+        raise UserError(f"Too few known outcomes to test a model ({found}). Two classes need two students each.")
     splitter = LabelledKFold(min(n_folds, counts[counts >= 2].min()), random_state=seed)
     return [(rows[train], rows[test]) for train, test in splitter.split(rows, y, person) if len(test)]
 
@@ -106,9 +102,7 @@ def _later_cohort(rows: Array, y: Array, cohort: Array, person: Array | None) ->
             "dataset.cohort needs known outcomes in at least two cohorts, to train on one and test on the next."
         )
     test = known & (cohort == last)
-    returning = (
-        np.zeros(len(rows), bool) if person is None else np.isin(person, person[test]) & (cohort < last)
-    )
+    returning = np.zeros(len(rows), bool) if person is None else np.isin(person, person[test]) & (cohort < last)
     return rows[(cohort <= last) & ~returning], rows[test]
 
 

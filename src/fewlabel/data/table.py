@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -59,9 +60,7 @@ def load_table(spec: DatasetSpec) -> Table:
 
     def column(role: str, name: str | None) -> str:
         if name is None:
-            raise UserError(
-                f"Name the outcome with dataset.{role}. Choose from: {', '.join(raw.columns[:60])}."
-            )
+            raise UserError(f"Name the outcome with dataset.{role}. Choose from: {', '.join(raw.columns[:60])}.")
         if key(name) not in by_key:
             raise unknown(f"column for dataset.{role}", name, raw.columns)
         return by_key[key(name)]
@@ -73,20 +72,16 @@ def load_table(spec: DatasetSpec) -> Table:
     id_column = column("id", spec.id) if spec.id and (spec.screen or key(spec.id) in by_key) else None
     cohort = column("cohort", spec.cohort) if spec.cohort else None
     if target in (*sensitive, id_column, cohort):
-        raise UserError(
-            f"'{target}' is the outcome, so it cannot also be the id, the cohort or a sensitive column."
-        )
+        raise UserError(f"'{target}' is the outcome, so it cannot also be the id, the cohort or a sensitive column.")
     left_out = {by_key[key(name)]: "known too late" for name in spec.late if key(name) in by_key}
     left_out |= {column("drop", name): "dataset.drop" for name in spec.drop}
     left_out |= {} if spec.sensitive_as_feature else dict.fromkeys(sensitive, "sensitive: audited only")
     left_out |= {name: why for name, why in ((id_column, "the id"), (cohort, "the cohort")) if name}
     declared = {column("categorical", name) for name in spec.categorical}
-    kinds = {}
+    kinds: dict[str, str] = {}
     for name in raw.columns:
         if name != target and name not in left_out:
-            kind, why_not = (
-                (CATEGORY, None) if name in declared else _kind(name, raw[name], numbers, spec.screen)
-            )
+            kind, why_not = (CATEGORY, None) if name in declared else _kind(name, raw[name], numbers, spec.screen)
             (left_out if why_not else kinds)[name] = why_not or kind
 
     audited = [_sensitive(raw[name], name, numbers, spec, first=name == sensitive[0]) for name in sensitive]
@@ -98,18 +93,14 @@ def load_table(spec: DatasetSpec) -> Table:
         for view, names in (spec.views or {}).items()
     }
     views = {view: names for view, names in views.items() if names}
-    table = Table(
-        spec, schema, features, y, audits, views=views if len(views) > 1 else None, left_out=left_out
-    )
+    table = Table(spec, schema, features, y, audits, views=views if len(views) > 1 else None, left_out=left_out)
     table.person = _persons(raw[id_column]) if id_column else None
     table.cohort = _cohorts(raw[cohort], cohort) if cohort else None
     table.fingerprint = _fingerprint(table)
     return table
 
 
-def _outcome(
-    cells: pd.Series, name: str, numbers: NumberReader, spec: DatasetSpec
-) -> tuple[Array, list[str], int]:
+def _outcome(cells: pd.Series, name: str, numbers: NumberReader, spec: DatasetSpec) -> tuple[Array, list[str], int]:
     if spec.pass_mark is not None:
         marks = numbers.read(name)
         cells = pd.Series(np.where(marks < spec.pass_mark, "fail", "pass")).mask(np.isnan(marks))
@@ -126,9 +117,7 @@ def _outcome(
             "or say what a blank means with dataset.blank_outcome."
         )
     if spec.positive is None:
-        raise UserError(
-            f"Name the class to rank by with dataset.positive. Choose from: {', '.join(classes)}."
-        )
+        raise UserError(f"Name the class to rank by with dataset.positive. Choose from: {', '.join(classes)}.")
     if key(spec.positive) not in keys:
         raise unknown("class for dataset.positive", spec.positive, classes)
     return np.where(y < 0, UNLABELLED, y), classes, list(keys).index(key(spec.positive))
@@ -150,9 +139,7 @@ def _kind(name: str, cells: pd.Series, numbers: NumberReader, screen: bool) -> t
     return kind, roles.unfit_numbers(name, values) if screen else None
 
 
-def _informative(
-    features: pd.DataFrame, schema: Schema, left_out: dict[str, str], screen: bool
-) -> pd.DataFrame:
+def _informative(features: pd.DataFrame, schema: Schema, left_out: dict[str, str], screen: bool) -> pd.DataFrame:
     width = 0
     for name, count in features.nunique().items():
         varies = count > 1 or (count == 1 and features[name].isna().any())
@@ -167,20 +154,16 @@ def _informative(
     if not schema.kinds:
         reasons = "; ".join(f"{name}: {why}" for name, why in left_out.items())
         raise UserError(f"No column is left to predict from ({reasons or 'there is only the outcome'}).")
-    within_limit(
-        "cells once encoded", width * len(features), "The table", "Leave columns out with dataset.drop."
-    )
+    within_limit("cells once encoded", width * len(features), "The table", "Leave columns out with dataset.drop.")
     return features[list(schema.kinds)]
 
 
-def _sensitive(
-    cells: pd.Series, name: str, numbers: NumberReader, spec: DatasetSpec, first: bool
-) -> Sensitive:
+def _sensitive(cells: pd.Series, name: str, numbers: NumberReader, spec: DatasetSpec, first: bool) -> Sensitive:
     if cells.nunique() > 10 and numbers.share(name) == 1 and not (first and spec.protected):
         edges = np.unique(np.nanquantile(numbers.read(name), [0.25, 0.5, 0.75], method="lower")).tolist()
         bands = [
             f"up to {edges[0]:g}",
-            *(f"over {a:g} to {b:g}" for a, b in zip(edges, edges[1:])),
+            *(f"over {a:g} to {b:g}" for a, b in pairwise(edges)),
             f"over {edges[-1]:g}",
         ]
         return Sensitive(name, {str(i): band for i, band in enumerate(bands)}, edges)
@@ -188,12 +171,8 @@ def _sensitive(
     if first and spec.protected is not None:
         if key(spec.protected) not in counts:
             raise unknown("group for dataset.protected", spec.protected, [spelled[k] for k in counts.index])
-        return Sensitive(
-            name, {key(spec.protected): spelled[key(spec.protected)]}, otherwise="(everyone else)"
-        )
-    return Sensitive(
-        name, {k: spelled[k] for k in sorted(counts.index[counts >= SMALLEST_GROUP])}, otherwise=MERGED
-    )
+        return Sensitive(name, {key(spec.protected): spelled[key(spec.protected)]}, otherwise="(everyone else)")
+    return Sensitive(name, {k: spelled[k] for k in sorted(counts.index[counts >= SMALLEST_GROUP])}, otherwise=MERGED)
 
 
 def _persons(ids: pd.Series) -> Array | None:

@@ -24,9 +24,7 @@ _NUMBER = {
 
 def tidy(value: Any) -> str:
     """One spelling of the same text: composed accents, single spaces, and 3 for 3.0."""
-    text = " ".join(
-        unicodedata.normalize("NFC", str(value)).replace("\ufeff", "").replace("\u200b", "").split()
-    )
+    text = " ".join(unicodedata.normalize("NFC", str(value)).replace("\ufeff", "").replace("\u200b", "").split())
     return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", text)
 
 
@@ -73,9 +71,7 @@ def spellings(cells: pd.Series) -> dict[str, str]:
 class NumberReader:
     """Reads a file's columns as numbers. A column such as 1,234 takes its decimal mark from the others."""
 
-    def __init__(
-        self, table: pd.DataFrame, decimal: str | None = None, missing: tuple[str, ...] = ()
-    ) -> None:
+    def __init__(self, table: pd.DataFrame, decimal: str | None = None, missing: tuple[str, ...] = ()) -> None:
         self.table, self.decimal = table, {"comma": ",", "point": ".", None: None}[decimal]
         self.blank = [*_BLANK_NUMBER, *map(key, missing)]
 
@@ -86,9 +82,7 @@ class NumberReader:
         return text.str.replace("(\\d)[ '’\u00a0\u202f](\\d{3})", r"\1\2", regex=True)
 
     def _fits(self, text: pd.Series) -> dict[str, pd.Series]:
-        return {
-            mark: text.str.fullmatch(pattern).fillna(True).astype(bool) for mark, pattern in _NUMBER.items()
-        }
+        return {mark: text.str.fullmatch(pattern).fillna(True).astype(bool) for mark, pattern in _NUMBER.items()}
 
     def share(self, name: str) -> float:
         """The share of the column's filled cells that are numbers."""
@@ -122,9 +116,7 @@ class NumberReader:
         else:
             mark = self.decimal or self._file_mark()
             if mark is None and (not marks or text.str.contains(",").any()):
-                raise self._error(
-                    name, distinct[unsure], "can be read in two ways", "dataset.decimal=comma or point"
-                )
+                raise self._error(name, distinct[unsure], "can be read in two ways", "dataset.decimal=comma or point")
             comma = ~fits["."] | (unsure & (mark == ","))
         if (bad := ~fits["."] & ~fits[","]).any():
             fix = f"dataset.missing=[{distinct[bad].iloc[0]}] if it means no value, or correct the file"
@@ -144,6 +136,4 @@ class NumberReader:
 
     def _error(self, name: str, values: pd.Series, problem: str, fix: str) -> UserError:
         line = self.table.index[self.table[name].isin([values.iloc[0]])][0]
-        return UserError(
-            f"'{values.iloc[0]}' in column '{name}', line {line}, {problem}. When training, set {fix}."
-        )
+        return UserError(f"'{values.iloc[0]}' in column '{name}', line {line}, {problem}. When training, set {fix}.")

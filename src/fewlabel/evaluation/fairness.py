@@ -25,8 +25,7 @@ def gaps(counts: Array) -> dict[str, float]:
     dp_diff: of the selection rate. eo_diff: the larger of the TPR and FPR gaps. eo_diff_mean: their mean.
     """
     selection, tpr, fpr = (
-        np.ptp(defined) if len(defined := rate[~np.isnan(rate)]) > 1 else np.nan
-        for rate in rates(counts).values()
+        np.ptp(defined) if len(defined := rate[~np.isnan(rate)]) > 1 else np.nan for rate in rates(counts).values()
     )
     return {
         "dp_diff": float(selection),

@@ -39,19 +39,13 @@ def label_scores(counts: Array) -> dict[str, Array]:
 def roc_auc(positive: Array, score: Array) -> float:
     """The chance that a positive row outranks another row, with a tie counted as half."""
     n, others = int(positive.sum()), int((~positive).sum())
-    return (
-        float((rankdata(score)[positive].sum() - n * (n + 1) / 2) / (n * others)) if n and others else np.nan
-    )
+    return float((rankdata(score)[positive].sum() - n * (n + 1) / 2) / (n * others)) if n and others else np.nan
 
 
 def roc_auc_interval(positive: Array, score: Array) -> tuple[float, float]:
     """The 95% interval of Hanley and McNeil (1982)."""
     auc, n, others = roc_auc(positive, score), int(positive.sum()), int((~positive).sum())
-    variance = (
-        auc * (1 - auc)
-        + (n - 1) * (auc / (2 - auc) - auc**2)
-        + (others - 1) * (2 * auc**2 / (1 + auc) - auc**2)
-    )
+    variance = auc * (1 - auc) + (n - 1) * (auc / (2 - auc) - auc**2) + (others - 1) * (2 * auc**2 / (1 + auc) - auc**2)
     half = 1.96 * np.sqrt(max(variance, 0) / max(n * others, 1))
     return float(np.maximum(auc - half, 0)), float(np.minimum(auc + half, 1))
 

@@ -36,9 +36,7 @@ def _t(mean: float, variance: float, freedom: int) -> Difference:
     if variance < 1e-24:
         return Difference(mean, mean, mean, float(abs(mean) < 1e-12))
     half = stats.t.ppf(0.975, freedom) * np.sqrt(variance)
-    return Difference(
-        mean, mean - half, mean + half, float(2 * stats.t.sf(abs(mean) / np.sqrt(variance), freedom))
-    )
+    return Difference(mean, mean - half, mean + half, float(2 * stats.t.sf(abs(mean) / np.sqrt(variance), freedom)))
 
 
 def holm(p: Array) -> Array:
@@ -64,8 +62,6 @@ def friedman(scores: pd.DataFrame) -> Ranking:
     ranks = scores.rank(axis=1, ascending=False)
     all_tied = (ranks.nunique(axis=1) == 1).all()
     p = 1.0 if all_tied else float(stats.friedmanchisquare(*scores.to_numpy().T).pvalue)
-    pairs = (
-        posthoc_nemenyi_friedman(scores.to_numpy()).set_axis(scores.columns).set_axis(scores.columns, axis=1)
-    )
+    pairs = posthoc_nemenyi_friedman(scores.to_numpy()).set_axis(scores.columns).set_axis(scores.columns, axis=1)
     critical = stats.studentized_range.ppf(0.95, k, np.inf) * np.sqrt(k * (k + 1) / (12 * n))
     return Ranking(ranks.mean().sort_values(), p, pairs, float(critical))

@@ -8,6 +8,7 @@ from typing import Any
 
 from hydra import initialize_config_dir
 from hydra.core.config_loader import ConfigLoader
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException
 from hydra.types import RunMode
@@ -18,9 +19,7 @@ from fewlabel.errors import UserError, unknown
 
 GROUPS = ("dataset", "method", "classifier", "generator", "fairness")
 _PACKAGE = Path(__file__).resolve().parents[1]
-CONF = (
-    _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
-)  # a wheel, or a checkout
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"  # a wheel, or a checkout
 
 Config = dict[str, Any]
 
@@ -43,9 +42,7 @@ class Composer:
         """The whole config, with Hydra's own part."""
         chosen = [f"experiment={self.experiment}"] if self.experiment else []
         try:
-            return self.loader.load_configuration(
-                "config", [*chosen, *overrides], RunMode.MULTIRUN, from_shell=False
-            )
+            return self.loader.load_configuration("config", [*chosen, *overrides], RunMode.MULTIRUN, from_shell=False)
         except (HydraException, OmegaConfBaseException) as error:
             raise UserError(" ".join(str(error).split("Config search path")[0].split())) from error
 
@@ -86,7 +83,7 @@ def open_composer(config_dirs: Sequence[Path] = (), experiment: str | None = Non
         if config_dirs:
             search_path = loader.get_search_path()
             for folder in config_dirs:
-                search_path.append("user", f"file://{folder.resolve()}")
+                search_path.prepend("user", f"file://{folder.resolve()}", SearchPathQuery(provider="schema"))
             loader = type(loader)(search_path)  # type: ignore[call-arg]
         composer = Composer(loader, experiment)
         if experiment:

@@ -67,14 +67,10 @@ def run_fold(config: Config, table: Table, fold: Fold, synthetic_rows: pd.DataFr
         estimator = estimator_of(config, table, fold.seed).fit(X, fold.y, groups, synthetic_rows)
         seconds = time.process_time() - start
         shown = fold.train[:: max(1, len(fold.train) // 500)] if final else fold.test
-        result = FoldResult(
-            seconds, _rounds(estimator, table.y[fold.train]), _predictions(estimator, table, shown)
-        )
+        result = FoldResult(seconds, _rounds(estimator, table.y[fold.train]), _predictions(estimator, table, shown))
         if final:
             names, source = table.features.columns, estimator.encoder_.source_
-            result.views = [
-                list(names[np.unique(source[view])]) for view in getattr(estimator.method_, "views_", [])
-            ]
+            result.views = [list(names[np.unique(source[view])]) for view in getattr(estimator.method_, "views_", [])]
             if config["tracking"]["models"]:
                 result.model = classifier_bytes(estimator, store_rows=config["tracking"]["store_rows"])
         elif getattr(estimator.method_, "is_control", False) and estimator.fairness is None:
@@ -95,7 +91,5 @@ def _rounds(estimator: FewLabelClassifier, truth: Array) -> list[tuple[int, int,
     for rows, labels in getattr(estimator.method_, "rounds_", []):
         real = rows < len(truth)
         true, given = truth[rows[real]], estimator.classes_[labels[real]]
-        counts.append(
-            (len(rows), int((~real).sum()), int((true != UNLABELLED).sum()), int((true == given).sum()))
-        )
+        counts.append((len(rows), int((~real).sum()), int((true != UNLABELLED).sum()), int((true == given).sum())))
     return counts

@@ -26,9 +26,7 @@ def code_version() -> str:
     """A hash of the source that computes results, and of the versions of the libraries that it runs on."""
     root = Path(fewlabel.__file__).parent
     files = sorted(file for file in root.rglob("*.py") if file.parent.name not in ("cli", "report"))
-    return digest(
-        [file.read_text(encoding="utf-8") for file in files], [version(name) for name in _LIBRARIES]
-    )
+    return digest([file.read_text(encoding="utf-8") for file in files], [version(name) for name in _LIBRARIES])
 
 
 @functools.cache
@@ -41,9 +39,7 @@ def _target_version(target: str) -> str:
 
 
 def run_key(cell: Cell, table: Table) -> str:
-    targets = [
-        _target_version(value) for key, value in flatten(cell.config).items() if key.endswith("_target_")
-    ]
+    targets = [_target_version(value) for key, value in flatten(cell.config).items() if key.endswith("_target_")]
     # The fingerprint stands for the file, so moving it does not make its runs new.
     anywhere = replace(cell, config=cell.config | {"dataset": cell.config["dataset"] | {"path": None}})
     return digest(anywhere.identity(), cell.tags, table.fingerprint, code_version(), targets)

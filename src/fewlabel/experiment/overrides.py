@@ -12,9 +12,7 @@ from fewlabel.errors import UserError
 
 Grid = dict[str, list[Any]]  # each key's values; a key that starts with + is new to the config
 
-_TEXT = re.compile(
-    r"dataset\.(path|name|target|positive|protected|id|cohort|blank_outcome)|tracking\.(experiment|uri)"
-)
+_TEXT = re.compile(r"dataset\.(path|name|target|positive|protected|id|cohort|blank_outcome)|tracking\.(experiment|uri)")
 _TEXT_LIST = re.compile(r"dataset\.(sensitive|drop|late|categorical|missing)")
 
 
@@ -33,14 +31,10 @@ def grid_of(arguments: Iterable[str], *, sweep: bool) -> Grid:
     for argument in arguments:
         key, equals, text = argument.partition("=")
         if not equals or key.startswith("~"):
-            raise UserError(
-                f"Cannot read '{argument}'. Write KEY=VALUE, such as dataset=cert or labeled_ratio=0.2."
-            )
+            raise UserError(f"Cannot read '{argument}'. Write KEY=VALUE, such as dataset=cert or labeled_ratio=0.2.")
         bare = key.lstrip("+")
         if _TEXT.fullmatch(bare) or _TEXT_LIST.fullmatch(bare):
-            grid[bare] = _texts(
-                text, sweep and bare != "tracking.uri", listed=bool(_TEXT_LIST.fullmatch(bare))
-            )
+            grid[bare] = _texts(text, sweep and bare != "tracking.uri", listed=bool(_TEXT_LIST.fullmatch(bare)))
             continue
         override = parse(argument)
         if override.is_sweep_override() and not sweep:
@@ -65,9 +59,7 @@ def _texts(text: str, sweep: bool, *, listed: bool) -> list[Any]:
         return [
             [
                 _plain(item)
-                for item in _split(
-                    value.removeprefix("[").removesuffix("]") if value.startswith("[") else value
-                )
+                for item in _split(value.removeprefix("[").removesuffix("]") if value.startswith("[") else value)
                 if item not in ("", "null")
             ]
             for value in values
@@ -78,8 +70,7 @@ def _texts(text: str, sweep: bool, *, listed: bool) -> list[Any]:
 def _split(text: str) -> list[str]:
     """At commas outside quotes and brackets."""
     return [
-        part.strip()
-        for part in re.findall(r"""(?:^|,)\s*('[^']*'|"[^"]*"|(?:\[[^\]]*\]|\([^)]*\)|[^,])*)""", text)
+        part.strip() for part in re.findall(r"""(?:^|,)\s*('[^']*'|"[^"]*"|(?:\[[^\]]*\]|\([^)]*\)|[^,])*)""", text)
     ]
 
 

@@ -27,9 +27,7 @@ class Cell:
 
     choices: dict[str, str]  # each group's option
     config: Config
-    varied: dict[str, Any] = field(
-        default_factory=dict
-    )  # other keys that tell it from the sweep's other runs
+    varied: dict[str, Any] = field(default_factory=dict)  # other keys that tell it from the sweep's other runs
     tags: dict[str, str] = field(default_factory=dict)
 
     def identity(self) -> str:
@@ -66,9 +64,7 @@ def plan(
     for point in points:
         if point.get("method") in (classifiers or {}):
             point["classifier"] = (classifiers or {})[point["method"]]
-    varied = [
-        key for key, values in grid.items() if len(values) > 1 and key not in (*GROUPS, "labeled_ratio")
-    ]
+    varied = [key for key, values in grid.items() if len(values) > 1 and key not in (*GROUPS, "labeled_ratio")]
     cells = [_cell(composer, point, varied) for point in points]
     _check_keys(composer, grid, cells)
     if controls:
@@ -91,11 +87,7 @@ def _cell(composer: Composer, point: dict[str, Any], varied: list[str]) -> Cell:
         *path, last = key.lstrip("+").split(".")
         node: Any = config
         for step in path:
-            node = (
-                (node.setdefault(step, {}) if key[0] == "+" else node.get(step))
-                if isinstance(node, dict)
-                else None
-            )
+            node = (node.setdefault(step, {}) if key[0] == "+" else node.get(step)) if isinstance(node, dict) else None
         new = key[0] == "+" and path and (config[path[0]] or path[0] not in GROUPS)
         if key not in GROUPS and isinstance(node, dict) and (last in node or new):
             node[last] = value
@@ -108,9 +100,7 @@ def _cell(composer: Composer, point: dict[str, Any], varied: list[str]) -> Cell:
     config["tracking"]["uri"] = None  # it may hold a password; the command has put it in the environment
     config["labeled_ratio"] = float(config["labeled_ratio"])
     flat = flatten(config)
-    return Cell(
-        choices, config, {k.lstrip("+"): flat[k.lstrip("+")] for k in varied if k.lstrip("+") in flat}
-    )
+    return Cell(choices, config, {k.lstrip("+"): flat[k.lstrip("+")] for k in varied if k.lstrip("+") in flat})
 
 
 def _check_keys(composer: Composer, grid: Grid, cells: list[Cell]) -> None:
@@ -133,9 +123,7 @@ def _check_keys(composer: Composer, grid: Grid, cells: list[Cell]) -> None:
 def _check_values(config: Config) -> None:
     for section in ("cv", "tracking"):
         if not isinstance(config[section], dict):
-            raise UserError(
-                f"{section} is a section. Set one of its keys, such as cv.folds or tracking.experiment."
-            )
+            raise UserError(f"{section} is a section. Set one of its keys, such as cv.folds or tracking.experiment.")
     params.between("labeled_ratio", config["labeled_ratio"], 0, 1, above=True)
     params.whole("seed", config["seed"], 0)
     params.between("seed", config["seed"], 0, 2**32 - 1)
@@ -162,9 +150,7 @@ def _drop_unused(cell: Cell) -> None:
     try:
         method = get_object(target)
     except (ImportError, ValueError, AttributeError) as error:
-        raise UserError(
-            f"Cannot import '{target}', the _target_ of method={cell.choices['method']}."
-        ) from error
+        raise UserError(f"Cannot import '{target}', the _target_ of method={cell.choices['method']}.") from error
     used = {
         "classifier": "estimator" in signature(method).parameters,
         "generator": getattr(method, "takes_synthetic_rows", True),

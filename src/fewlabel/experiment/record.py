@@ -45,9 +45,7 @@ def run_record(
         "data.cautions": " ".join(cautions),
         "data.credit": "" if table.spec.path else table.spec.credit,
         "method.known_fault": known_fault(cell),
-        "method.views": json.dumps(summary.details["views"], ensure_ascii=False)
-        if summary.details["views"]
-        else "",
+        "method.views": json.dumps(summary.details["views"], ensure_ascii=False) if summary.details["views"] else "",
         "model.note": NOT_STORED if config["tracking"]["models"] and model is None else "",
     }
     facts = {

@@ -28,9 +28,7 @@ class Job(NamedTuple):
 
     def shared_work(self) -> str:
         """Equal for jobs that have the same folds and the same synthetic rows."""
-        return json.dumps(
-            [self.cell.config[key] for key in ("dataset", "cv", "seed", "labeled_ratio", "generator")]
-        )
+        return json.dumps([self.cell.config[key] for key in ("dataset", "cv", "seed", "labeled_ratio", "generator")])
 
 
 class Failure(NamedTuple):
@@ -54,9 +52,7 @@ def cause_of(error: Exception) -> str:
     return text if isinstance(error, UserError) else f"{type(error).__name__}: {text}"
 
 
-def run_jobs(
-    jobs: list[Job], store: Store, workers: Workers, advance: Callable[[float], None]
-) -> list[Failure]:
+def run_jobs(jobs: list[Job], store: Store, workers: Workers, advance: Callable[[float], None]) -> list[Failure]:
     """Jobs that share work should be next to each other. `advance` hears of each part of a run that ends."""
     failures = []
     for started in _in_flight(jobs, workers, advance):
@@ -77,9 +73,10 @@ def _in_flight(jobs: list[Job], workers: Workers, advance: Callable[[float], Non
     @functools.lru_cache(maxsize=1)
     def shared(_: str) -> tuple[list[Fold], list[Future[Synthetic]]]:
         folds = folds_of(config)
-        return folds, [
-            workers.submit(synthesize, config, table_of(config), f) for f in folds if config["generator"]
-        ]
+        return folds, [workers.submit(synthesize, config, table_of(config), f) for f in folds if config["generator"]]
+
+    def count(part: float, _: object) -> None:
+        advance(part)
 
     waiting: deque[_Started] = deque()
     for job in jobs:
@@ -90,7 +87,7 @@ def _in_flight(jobs: list[Job], workers: Workers, advance: Callable[[float], Non
                 started.synthetic += [future.result() for future in drawn[number : number + 1]]
                 rows = started.synthetic[-1].rows if drawn else None
                 started.results.append(workers.submit(run_fold, config, table_of(config), fold, rows))
-                started.results[-1].add_done_callback(lambda _, n=len(started.folds): advance(1 / n))  # type: ignore[misc]
+                started.results[-1].add_done_callback(functools.partial(count, 1 / len(started.folds)))
         except Exception as error:
             started.error = error
             shared.cache_clear()

@@ -15,9 +15,7 @@ from fewlabel.evaluation import fairness, scores
 from fewlabel.experiment.fold import FoldResult, Predictions, Synthetic
 from fewlabel.labels import UNLABELLED
 
-CALIBRATED_WITHIN = (
-    0.05  # the mean gap between score and observed share, below which a score is a probability
-)
+CALIBRATED_WITHIN = 0.05  # the mean gap between score and observed share, below which a score is a probability
 
 
 @dataclass
@@ -43,9 +41,7 @@ def summarise(
             summary.metrics[f"{name}_folds"] = values.count()
     controls = [result.control for result in scored if result.control is not None]
     control = pd.DataFrame([_fold_scores(table, rows, c) for rows, c in zip(tests, controls)])
-    summary.metrics |= {
-        f"control_{name}": control[name].mean() for name in ("accuracy", "f1_macro", "roc_auc")
-    }
+    summary.metrics |= {f"control_{name}": control[name].mean() for name in ("accuracy", "f1_macro", "roc_auc")}
     summary.metrics |= {
         "folds": len(tests),
         "constant_folds": sum(len(set(result.predictions.predicted)) == 1 for result in scored),
@@ -66,20 +62,15 @@ def summarise(
         "views": final.views,
     }
     pooled, pooled_control = (
-        Predictions._make(map(np.concatenate, zip(*parts)))
-        for parts in ([r.predictions for r in scored], controls)
+        Predictions._make(map(np.concatenate, zip(*parts))) for parts in ([r.predictions for r in scored], controls)
     )
     _add_pooled(summary, table, np.concatenate(tests), pooled, pooled_control, top_k)
     _add_rounds(summary, scored)
     if synthetic:
         summary.details["synthetic"] = about = synthetic[-1].description
-        summary.metrics |= {
-            f"synthetic_{key}": about[key] for key in ("rows", "fidelity", "copies") if key in about
-        }
+        summary.metrics |= {f"synthetic_{key}": about[key] for key in ("rows", "fidelity", "copies") if key in about}
         summary.metrics["synthetic_lost_classes"] = len(about.get("lost_classes", []))
-        summary.metrics["synthetic_lost_categories"] = sum(
-            map(len, about.get("lost_categories", {}).values())
-        )
+        summary.metrics["synthetic_lost_categories"] = sum(map(len, about.get("lost_categories", {}).values()))
     return summary
 
 
@@ -94,9 +85,7 @@ def _fold_scores(table: Table, rows: Array, seen: Predictions) -> dict[str, floa
     y = table.y[rows]
     found = {
         k: float(v)
-        for k, v in scores.label_scores(
-            scores.confusion(y, seen.predicted, len(table.schema.classes))
-        ).items()
+        for k, v in scores.label_scores(scores.confusion(y, seen.predicted, len(table.schema.classes))).items()
     }
     found["roc_auc"] = scores.roc_auc(y == table.schema.positive, seen.priority)
     if table.groups is not None:
@@ -111,9 +100,7 @@ def _intervals(table: Table, y: Array, seen: Predictions) -> dict[str, list[floa
         y == table.schema.positive,
     )
     observed, samples = scores.label_scores(counts), scores.label_scores(scores.resampled(counts))
-    found = {
-        name: [float(observed[name]), *scores.interval(samples[name])] for name in ("accuracy", "f1_macro")
-    }
+    found = {name: [float(observed[name]), *scores.interval(samples[name])] for name in ("accuracy", "f1_macro")}
     return found | {
         "roc_auc": [
             scores.roc_auc(positive, seen.priority),
@@ -145,9 +132,7 @@ def _add_pooled(
         "reliability": {"rows": sizes.tolist(), "score": said.tolist(), "observed": happened.tolist()},
         # Labelled rows that are no random sample cannot vouch for scores that were shifted to a prevalence.
         "calibrated": error <= CALIBRATED_WITHIN and len(y) >= 50 and table.spec.prevalence is None,
-        "groups": [
-            line for name in table.audits for line in _by_group(table, name, rows, seen, control, top)
-        ],
+        "groups": [line for name in table.audits for line in _by_group(table, name, rows, seen, control, top)],
     }
     if table.groups is not None:
         counts, names = _group_counts(table, table.groups, rows, seen.predicted)
@@ -184,9 +169,7 @@ def _by_group(
 
 def _add_rounds(summary: Summary, results: list[FoldResult]) -> None:
     """Pseudo-labels by round, as means over the folds."""
-    by_round = [
-        np.mean(step, axis=0) for step in zip_longest(*(r.rounds for r in results), fillvalue=(0, 0, 0, 0))
-    ]
+    by_round = [np.mean(step, axis=0) for step in zip_longest(*(r.rounds for r in results), fillvalue=(0, 0, 0, 0))]
     added, synthetic, checkable, right = np.reshape(by_round, (-1, 4)).T
     rounds = {
         "added": added,

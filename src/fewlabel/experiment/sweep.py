@@ -89,22 +89,16 @@ class Sweep:
             return cause_of(error)
         if table.fingerprint not in self._cautions:
             self._cautions[table.fingerprint] = cautions(table)
-        self._say_once(
-            *briefing(table), *(f"  Caution: {text}" for text in self._cautions[table.fingerprint])
-        )
+        self._say_once(*briefing(table), *(f"  Caution: {text}" for text in self._cautions[table.fingerprint]))
         if table.cohort is not None:
-            self._say_once(
-                f"  {table.label}: training on earlier cohorts and testing on the last that has outcomes."
-            )
+            self._say_once(f"  {table.label}: training on earlier cohorts and testing on the last that has outcomes.")
         elif n_folds < cell.config["cv"]["folds"] and not cell.config["cv"]["score_holdout"]:
             self._say_once(
                 f"  {table.label}: too few labels for {cell.config['cv']['folds']} folds, so using {n_folds} folds."
             )
         return ""
 
-    def run(
-        self, cells: list[Cell], *, resume: bool = True, advance: Callable[[float], None] | None = None
-    ) -> Outcome:
+    def run(self, cells: list[Cell], *, resume: bool = True, advance: Callable[[float], None] | None = None) -> Outcome:
         jobs, failures = self.jobs(cells)
         if not jobs:
             return Outcome(failures=failures)
@@ -131,11 +125,7 @@ class Sweep:
         # What an earlier sweep left half-written. It cannot be another's work in progress after this long.
         discard(self.store, [broken[place(job)] for job in jobs if place(job) in broken])
         failed = {failure.name for failure in failures}
-        runs = [
-            (job.cell, done[place(job)])
-            for job in jobs
-            if place(job) in done and job.cell.name() not in failed
-        ]
+        runs = [(job.cell, done[place(job)]) for job in jobs if place(job) in done and job.cell.name() not in failed]
         return Outcome(runs, failures, len(jobs) - len(todo))
 
     def _launch(self, jobs: list[Job], advance: Callable[[float], None] | None) -> list[Failure]:
@@ -150,20 +140,17 @@ class Sweep:
         with console.progress(len(jobs), hidden=advance is not None) as own:
             return self._through_hydra(lambda _: run_jobs(jobs, self.store, workers, advance or own), [jobs])
 
-    def _through_hydra(
-        self, task: Callable[[DictConfig], list[Failure]], packs: list[list[Job]]
-    ) -> list[Failure]:
+    def _through_hydra(self, task: Callable[[DictConfig], list[Failure]], packs: list[list[Job]]) -> list[Failure]:
         launcher = Plugins.instance().instantiate_launcher(
             hydra_context=self.context, task_function=task, config=self.config
         )
         try:
             returns = launcher.launch(
-                [[f"+pack={number}"] for number in range(len(packs))], initial_job_idx=0
+                [[*self.config.hydra.overrides.task, f"+pack={number}"] for number in range(len(packs))],
+                initial_job_idx=0,
             )
         except Exception as error:
-            raise UserError(
-                f"The launcher failed: {cause_of(error)} Run the same command again to finish."
-            ) from error
+            raise UserError(f"The launcher failed: {cause_of(error)} Run the same command again to finish.") from error
         failures = []
         for result in returns:
             if isinstance(result._return_value, BaseException):

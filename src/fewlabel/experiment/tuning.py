@@ -83,9 +83,7 @@ class Search:
                 # Seeded by the trial's number, so a resumed study proposes what an unbroken one would.
                 study.sampler = optuna.samplers.TPESampler(seed=int(digest(seed, number)[:7], 16))
                 trial = study.ask(self.space)
-                cell = self._cell(
-                    trial.params, **{KIND_TAG: "trial", PARENT_TAG: parent, "tune.trial": str(number)}
-                )
+                cell = self._cell(trial.params, **{KIND_TAG: "trial", PARENT_TAG: parent, "tune.trial": str(number)})
                 outcome = self.sweep.run([cell], advance=advance)
                 failures += outcome.failures
                 trial.set_user_attr("ended", True)
@@ -99,12 +97,8 @@ class Search:
         folder = self.sweep.store.folder or Path("mlruns").resolve()
         folder.mkdir(exist_ok=True)
         storage = self.storage or f"sqlite:///{(folder / 'optuna.db').as_posix()}"
-        directions = [
-            "minimize" if lower_is_better(objective) else "maximize" for objective in self.objectives
-        ]
-        create = functools.partial(
-            optuna.create_study, storage=storage, study_name=name, directions=directions
-        )
+        directions: Any = ["minimize" if lower_is_better(objective) else "maximize" for objective in self.objectives]
+        create = functools.partial(optuna.create_study, storage=storage, study_name=name, directions=directions)
         with FileLock(folder / ".lock"):
             if forget and name in optuna.get_all_study_names(storage):
                 optuna.delete_study(study_name=name, storage=storage)
@@ -117,17 +111,11 @@ class Search:
 
     @staticmethod
     def _ended(study: optuna.Study) -> list[FrozenTrial]:
-        return [
-            trial for trial in study.trials if trial.state.is_finished() and trial.user_attrs.get("ended")
-        ]
+        return [trial for trial in study.trials if trial.state.is_finished() and trial.user_attrs.get("ended")]
 
     def _conclude(self, study: optuna.Study, parent: str, failures: list[Failure]) -> Outcome:
         if not study.best_trials:
-            cause = (
-                failures[0].cause
-                if failures
-                else f"{' or '.join(self.objectives)} is undefined on this data."
-            )
+            cause = failures[0].cause if failures else f"{' or '.join(self.objectives)} is undefined on this data."
             raise UserError(f"No trial gave a score. {cause}")
         sign = 1 if lower_is_better(self.objectives[0]) else -1
         front = sorted(study.best_trials, key=lambda trial: (sign * trial.values[0], trial.number))
@@ -147,13 +135,9 @@ class Search:
         lines = io.StringIO()
         for trial in front if len(self.objectives) > 1 else front[:1]:
             scores = ", ".join(f"{name} {value:.3f}" for name, value in zip(self.objectives, trial.values))
-            print(
-                f"  {scores}: {' '.join(f'{key}={value}' for key, value in trial.params.items())}", file=lines
-            )
+            print(f"  {scores}: {' '.join(f'{key}={value}' for key, value in trial.params.items())}", file=lines)
         title = "Pareto front; the first is the winner" if len(self.objectives) > 1 else "Best trial"
-        console.say(
-            f"{title} (the search's own score, which is optimistic):\n{lines.getvalue()}On the held-out rows:"
-        )
+        console.say(f"{title} (the search's own score, which is optimistic):\n{lines.getvalue()}On the held-out rows:")
         files = study_figures(study, self.objectives) | {"best.txt": lines.getvalue()}
         close_study(
             self.sweep.store,

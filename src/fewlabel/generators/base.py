@@ -47,9 +47,7 @@ class Generator(BaseEstimator):
         params.one_of("generator.fit_on", self.fit_on, "labelled", "all")
         params.one_of("generator.keep_classes", self.keep_classes, True, False)
         if self.keep_classes and self.fit_on == "all":
-            raise UserError(
-                "generator.keep_classes needs the outcome, so it needs generator.fit_on=labelled."
-            )
+            raise UserError("generator.keep_classes needs the outcome, so it needs generator.fit_on=labelled.")
 
     def _fit(self, rows: pd.DataFrame, seed: int) -> None:
         raise NotImplementedError
@@ -62,9 +60,7 @@ class Generator(BaseEstimator):
         classes, codes = encode_labels(y)
         rows = complete(X)
         if self.fit_on == "labelled":
-            rows = rows[codes != UNLABELLED].assign(
-                **{OUTCOME: classes[codes[codes != UNLABELLED]].astype(str)}
-            )
+            rows = rows[codes != UNLABELLED].assign(**{OUTCOME: classes[codes[codes != UNLABELLED]].astype(str)})
         self.seed_ = check_random_state(self.random_state).randint(2**31 - 2)
         self._fit(rows.reset_index(drop=True), self.seed_)
         return self

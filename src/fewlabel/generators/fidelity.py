@@ -20,17 +20,13 @@ def describe(real: pd.DataFrame, classes: list[str], synthetic: pd.DataFrame) ->
         shares = (counts / counts.sum(axis=1, keepdims=True)).round(4).tolist()
         bands, categorical = band_names(column)[:-1], "levels" in column
         columns[name] = {
-            "score": float(
-                (TVComplement if categorical else KSComplement).compute(real[name], synthetic[name])
-            ),
+            "score": float((TVComplement if categorical else KSComplement).compute(real[name], synthetic[name])),
             "lost": [band for band, old, new in zip(bands, *counts) if categorical and old and not new],
             "bands": bands,
             "real": shares[0],
             "synthetic": shares[1],
         }
-    hashes = [
-        pd.util.hash_pandas_object(complete(rows[real.columns]), index=False) for rows in (synthetic, real)
-    ]
+    hashes = [pd.util.hash_pandas_object(complete(rows[real.columns]), index=False) for rows in (synthetic, real)]
     drawn = set(synthetic[OUTCOME].astype(int)) if OUTCOME in synthetic else range(len(classes))
     return {
         "rows": len(synthetic),

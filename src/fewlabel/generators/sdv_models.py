@@ -46,8 +46,7 @@ class Copula(Generator):
         self.columns_ = list(rows.columns)
         plain = rows.set_axis([f"c{i}" for i in range(rows.shape[1])], axis=1)
         kinds = {
-            name: {"sdtype": "categorical" if is_category(cells) else "numerical"}
-            for name, cells in plain.items()
+            name: {"sdtype": "categorical" if is_category(cells) else "numerical"} for name, cells in plain.items()
         }
         with _seeded(seed, getattr(self, "gpu", False)):
             metadata = Metadata.load_from_dict({"tables": {"rows": {"columns": kinds}}})
@@ -116,9 +115,7 @@ class TVAE(CTGAN):
             cells = rows.iloc[:, int(info.column_name[1:])]
             column: dict[str, Any] = {"name": cells.name, "width": int(info.output_dimensions)}
             if info.column_type == "discrete":
-                column["levels"] = [
-                    value if is_category(cells) else float(value) for value in info.transform.dummies
-                ]
+                column["levels"] = [value if is_category(cells) else float(value) for value in info.transform.dummies]
             else:
                 mixture, used = info.transform._bgm_transformer, info.transform.valid_component_indicator
                 column["means"] = mixture.means_.ravel()[used].tolist()
@@ -128,9 +125,7 @@ class TVAE(CTGAN):
                 column["range"] = [float(cells.min()), float(cells.max())]
                 column["digits"] = next((n for n in range(15) if (cells.round(n) == cells).all()), 15)
             columns.append(column)
-        *layers, noise = (
-            p.detach().cpu().numpy() for p in (*network.decoder.seq.parameters(), network.decoder.sigma)
-        )
+        *layers, noise = (p.detach().cpu().numpy() for p in (*network.decoder.seq.parameters(), network.decoder.sigma))
         self.decoder_ = Decoder(layers, noise, columns)
 
     def _sample(self, n_rows: int, seed: int) -> pd.DataFrame:

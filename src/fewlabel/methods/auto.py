@@ -64,9 +64,7 @@ class AutoSSL(SelfLabelled):
         linear, forest, pseudo = fitter.fit(labelled)
         task.record([pseudo])
 
-        parts, truth = fitter.out_of_fold(
-            labelled.where(task.random.permutation(len(labelled.rows))[:_SAMPLE])
-        )
+        parts, truth = fitter.out_of_fold(labelled.where(task.random.permutation(len(labelled.rows))[:_SAMPLE]))
         forest_share, sharpness = _posterior_blend(*parts, truth)
         # Class shares are matched on rows that the models have not seen: unlabelled ones if there are enough.
         if len(real) >= min(len(truth), 200):
@@ -75,9 +73,7 @@ class AutoSSL(SelfLabelled):
         offsets, weights = np.zeros(task.n_classes), np.ones(task.n_classes)
         if len(parts[0]) >= 20:
             for _ in range(30):
-                offsets += np.log(
-                    task.shares / blended(*parts, forest_share, sharpness, offsets).mean(axis=0)
-                )
+                offsets += np.log(task.shares / blended(*parts, forest_share, sharpness, offsets).mean(axis=0))
             if self.match_shares:
                 weights = share_weights(blended(*parts, forest_share, sharpness, offsets), task.shares)
         self.decision_weights_ = weights[task.own_code]
@@ -116,18 +112,12 @@ class _Fitter:
         if not worth or len(self.real) < 20:
             return linear, forest, NO_ROWS
         # Labels in the true proportions, so that self-labelling cannot drift towards the largest class.
-        on_real, on_pool = (
-            linear.predict_proba(rows) + forest.predict_proba(rows) for rows in (self.real, self.pool)
-        )
+        on_real, on_pool = (linear.predict_proba(rows) + forest.predict_proba(rows) for rows in (self.real, self.pool))
         guess = (on_pool * share_weights(on_real, self.task.shares)).argmax(axis=1)
         worth = min(worth, len(guess) / 2)
-        share = np.average(
-            [share, explained_share(self.pool, guess, self.variance)], axis=0, weights=[len(y), worth]
-        )
+        share = np.average([share, explained_share(self.pool, guess, self.variance)], axis=0, weights=[len(y), worth])
         weight = np.concatenate([np.ones(len(y)), np.full(len(guess), worth / len(guess))])
-        linear = Linear().fit(
-            np.vstack([X, self.pool]), np.concatenate([y, guess]), self._scale(share, y), weight
-        )
+        linear = Linear().fit(np.vstack([X, self.pool]), np.concatenate([y, guess]), self._scale(share, y), weight)
         return linear, forest, Batch(self.candidates, guess)
 
     def out_of_fold(self, labelled: Batch) -> tuple[tuple[Array, Array], Array]:
@@ -153,10 +143,7 @@ def _posterior_blend(linear: Array, forest: Array, truth: Array) -> tuple[float,
     log_prior = -((grid[:, 0] - 0.3) ** 2 / 0.3**2 + grid[:, 1] ** 2 / 0.5**2) / 2
     rows, level = np.arange(len(truth)), np.zeros(linear.shape[1])
     fit = (
-        [
-            np.log(blended(linear, forest, share, np.exp(s), level)[rows, truth] + 1e-9).sum()
-            for share, s in grid
-        ]
+        [np.log(blended(linear, forest, share, np.exp(s), level)[rows, truth] + 1e-9).sum() for share, s in grid]
         if len(truth)
         else 0
     )
@@ -168,9 +155,7 @@ def share_weights(proba: Array, shares: Array) -> Array:
     """A factor for each class, such that the largest weighted probability names each class with its share."""
     scores, offsets = np.log(proba + 1e-9), np.zeros(len(shares))
     named = np.bincount(scores.argmax(axis=1), minlength=len(shares)) / len(scores)
-    if (np.abs(named - shares) < 0.1 * np.minimum(shares, 1 - shares)).all() or np.ptp(
-        scores, axis=0
-    ).max() < 1e-9:
+    if (np.abs(named - shares) < 0.1 * np.minimum(shares, 1 - shares)).all() or np.ptp(scores, axis=0).max() < 1e-9:
         return np.exp(offsets)
     for label in list(range(len(shares))) * 8:
         moved = scores + offsets

@@ -71,12 +71,8 @@ class SelfLabelled(ScoresLabelledRows, BaseEstimator):
         synthetic = np.zeros(len(codes), bool) if synthetic is None else np.asarray(synthetic, bool)
         check_consistent_length(X, codes, synthetic)
         if len(self.classes_) < 2:
-            raise ValueError(
-                f"The labelled rows hold one class ({self.classes_[0]}); at least two are needed."
-            )
-        task = Task(
-            X, codes, self.classes_, synthetic, check_random_state(self.random_state).randint(2**31 - 1)
-        )
+            raise ValueError(f"The labelled rows hold one class ({self.classes_[0]}); at least two are needed.")
+        task = Task(X, codes, self.classes_, synthetic, check_random_state(self.random_state).randint(2**31 - 1))
         self.members_ = self._learn(task)
         self.member_column_ = task.own_code
         self.rounds_ = [Batch(rows, self.classes_[task.sorted_code[labels]]) for rows, labels in task.rounds]

@@ -27,9 +27,7 @@ class Shaper(BaseEstimator):
         self.knots_, self.ranks_ = [], []
         for column in np.sort(X[:, self.measured_].T):
             knots = np.unique(np.quantile(column, np.linspace(0, 1, 33), method="nearest"))
-            middle = (np.searchsorted(column, knots) + np.searchsorted(column, knots, "right")) / (
-                2 * len(column)
-            )
+            middle = (np.searchsorted(column, knots) + np.searchsorted(column, knots, "right")) / (2 * len(column))
             self.knots_.append(knots)
             self.ranks_.append((middle - 0.5) * np.sqrt(12))
         return self
@@ -90,9 +88,7 @@ class Forest(BaseEstimator):
 
 
 def blended(linear: Array, forest: Array, forest_share: float, sharpness: float, offsets: Array) -> Array:
-    return softmax(
-        sharpness * np.log((1 - forest_share) * linear + forest_share * forest + 1e-4) + offsets, axis=1
-    )
+    return softmax(sharpness * np.log((1 - forest_share) * linear + forest_share * forest + 1e-4) + offsets, axis=1)
 
 
 class Blend(BaseEstimator):

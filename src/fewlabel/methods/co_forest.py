@@ -39,17 +39,13 @@ class CoForest(SelfLabelled):
     def _learn(self, task: Task) -> list[Member]:
         learners = task.learners(self._base(), self.n_estimators)
         if learners[0].get_params().get("max_features", ...) is None:  # a plain tree becomes a random one
-            learners = [
-                tree.set_params(max_features=int(math.log2(task.n_features)) + 1) for tree in learners
-            ]
+            learners = [tree.set_params(max_features=int(math.log2(task.n_features)) + 1) for tree in learners]
         labelled, pool = task.labelled, task.unlabelled
         bags = [task.bootstrap() for _ in learners]
         unseen = np.array([~np.isin(labelled.rows, bag.rows) for bag in bags])
         members = [task.fit(learner, bag) for learner, bag in zip(learners, bags)]
         on_labelled = np.array([task.proba(member, labelled.rows) for member in members])
-        last = [(0.5, min(len(pool) / 10, 100))] * len(
-            members
-        )  # each tree's error and weight when last taught
+        last = [(0.5, min(len(pool) / 10, 100))] * len(members)  # each tree's error and weight when last taught
         for _ in range(self.max_iterations):
             lessons: dict[int, tuple[Batch, Array]] = {}
             for i, (last_error, last_weight) in enumerate(last):

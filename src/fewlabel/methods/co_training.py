@@ -38,9 +38,7 @@ class CoTraining(SelfLabelled):
     def _views(self, task: Task) -> list[Array]:
         if self.views is None:
             columns = task.random.permutation(task.n_features)
-            return (
-                [np.sort(half) for half in np.array_split(columns, 2)] if len(columns) > 1 else [columns] * 2
-            )
+            return [np.sort(half) for half in np.array_split(columns, 2)] if len(columns) > 1 else [columns] * 2
         given = list(self.views.values() if isinstance(self.views, Mapping) else self.views)
         if len(given) < 2 or not all(map(len, given)):
             raise UserError(f"views must be two or more lists of columns, none empty, got {self.views!r}.")
@@ -58,9 +56,7 @@ class CoTraining(SelfLabelled):
         members = [task.fit(learner, training, view) for learner, view in zip(learners, self.views_)]
         for _ in range(self.max_iterations):
             pool = left[: int(self.poolsize)]
-            picked = NO_ROWS.plus(
-                *(most_confident(pool, task.proba(member, pool), quota) for member in members)
-            )
+            picked = NO_ROWS.plus(*(most_confident(pool, task.proba(member, pool), quota) for member in members))
             added = undisputed(picked)
             left = without(left, picked.rows)
             if task.record([added]):

@@ -51,9 +51,7 @@ class Setred(SelfLabelled):
             candidates = most_confident(pool, task.proba(member, pool), class_quota(task.shares))
             graph = training.plus(candidates)
             edges = neighbour_weights(points[graph.rows], len(candidates.rows))
-            kept = candidates.where(
-                well_supported(edges, graph.labels, task.shares, self.rejection_threshold)
-            )
+            kept = candidates.where(well_supported(edges, graph.labels, task.shares, self.rejection_threshold))
             left = without(left, candidates.rows)
             if task.record([kept]):
                 training = training.plus(kept)

@@ -62,14 +62,10 @@ class Task:
         for name, value in settings.items():
             if name.endswith("class_weight") and isinstance(value, dict):
                 template.set_params(**{name: {i: value.get(c, 1.0) for i, c in enumerate(self.classes)}})
-        seeded = [
-            n for n, value in settings.items() if n.endswith("random_state") and (reseed or value is None)
-        ]
+        seeded = [n for n, value in settings.items() if n.endswith("random_state") and (reseed or value is None)]
         return [_copy(template).set_params(**{name: self.seed() for name in seeded}) for _ in range(count)]
 
-    def fit(
-        self, learner: Any, batch: Batch, columns: Array | None = None, weight: Array | None = None
-    ) -> Member:
+    def fit(self, learner: Any, batch: Batch, columns: Array | None = None, weight: Array | None = None) -> Member:
         codes = self.sorted_code[batch.labels]
         seen = np.bincount(codes, minlength=self.n_classes) > 0
         present = np.flatnonzero(seen)
@@ -82,15 +78,11 @@ class Task:
             estimator.fit_checked(X, y, present, weight)
             return member
         settings = estimator.get_params()
-        estimator.set_params(
-            **{n: len(y) for n, k in settings.items() if n.endswith("n_neighbors") and k > len(y)}
-        )
+        estimator.set_params(**{n: len(y) for n, k in settings.items() if n.endswith("n_neighbors") and k > len(y)})
         weighted = weight is not None and has_fit_parameter(estimator, "sample_weight")
         estimator.fit(X, y, **({"sample_weight": weight} if weighted else {}))
         if not hasattr(estimator, "predict_proba"):  # a stack knows only once it is fitted
-            raise ValueError(
-                f"The base learner must have predict_proba; {type(estimator).__name__} has none."
-            )
+            raise ValueError(f"The base learner must have predict_proba; {type(estimator).__name__} has none.")
         return member
 
     def proba(self, member: Member, rows: Array) -> Array:
@@ -132,9 +124,7 @@ class Task:
         """Labelled rows drawn with replacement. The first draws take one row of each class, so none is lost."""
         labels = self.labelled.labels
         drawn = self.random.integers(len(labels), size=len(labels))
-        drawn[: self.n_classes] = [
-            self.random.choice(np.flatnonzero(labels == c)) for c in range(self.n_classes)
-        ]
+        drawn[: self.n_classes] = [self.random.choice(np.flatnonzero(labels == c)) for c in range(self.n_classes)]
         return self.labelled.where(drawn)
 
     def points(self, rows: Array | None = None) -> Array:

@@ -48,8 +48,7 @@ def panels(
 
 
 def add_legend(figure: Figure) -> None:
-    entries = {line.get_label(): line for ax in figure.axes for line in (*ax.lines, *ax.containers)}
-    named = {str(label): line for label, line in entries.items() if not str(label).startswith("_")}
+    named = {label: line for ax in figure.axes for line, label in zip(*ax.get_legend_handles_labels())}
     figure.legend(
         named.values(),
         named,

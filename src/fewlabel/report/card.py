@@ -31,7 +31,8 @@ def model_card(name: str, run: Run, details: dict[str, Any], contest: Contest) -
         *["**Trained on SIMULATED data. It says nothing about real students.**"] * run.simulated,
         f"Ranks rows by '{positive}'. Recipe: {_text(run.name)}.",
         "## Data",
-        f"- {details['rows']:,} rows, fingerprint {run.tags['data.fingerprint']}. {_text(run.tags.get('data.credit', ''))}\n"
+        f"- {details['rows']:,} rows, fingerprint {run.tags['data.fingerprint']}. "
+        f"{_text(run.tags.get('data.credit', ''))}\n"
         f"- Labels used: {sum(details['labels_used'])} ({labels}).\n"
         f"- Features: {_text(', '.join(details['features'][:50]))}{' and more' * (len(details['features']) > 50)}.",
         "## Scores",
@@ -73,9 +74,8 @@ def _groups(groups: list[dict[str, Any]]) -> str:
         return "None was audited: there is no sensitive column, or no group has 10 labelled rows."
     rates = ("f1_macro", "selection_rate", "tpr", "fpr")
     lines = [
-        f"| {_text(g['column'])}: {_text(g['group'])} | {g['rows']} | {' | '.join(_number(g[rate]) for rate in rates)} |"
+        f"| {_text(g['column'])}: {_text(g['group'])} | {g['rows']} | "
+        f"{' | '.join(_number(g[rate]) for rate in rates)} |"
         for g in groups
     ]
-    return "\n".join(
-        ["| Group | Rows | Macro F1 | Selected | TPR | FPR |", "|---|---|---|---|---|---|", *lines]
-    )
+    return "\n".join(["| Group | Rows | Macro F1 | Selected | TPR | FPR |", "|---|---|---|---|---|---|", *lines])

@@ -21,10 +21,7 @@ def _minus(ours: BySeed, theirs: BySeed) -> BySeed:
 def _unlabelled_pairs(study: Study, metric: str) -> Iterator[tuple[Any, BySeed]]:
     """Each method against its own classifier on the same labels. Synthetic rows count only if it has no other run."""
     cells = study.cells[
-        [
-            run.params["method"] != "supervised" and run.params["fairness"] == "none"
-            for run in study.cells["run"]
-        ]
+        [run.params["method"] != "supervised" and run.params["fairness"] == "none" for run in study.cells["run"]]
     ]
     with_unlabelled = cells[[sum(details["labels_used"]) < details["rows"] for details in cells["details"]]]
     for _, variants in with_unlabelled.groupby(["data", "ratio", "method", "classifier"], sort=False):
@@ -39,11 +36,7 @@ def _synthetic_pairs(study: Study, metric: str) -> Iterator[tuple[Any, BySeed]]:
     plain = {(c.data, c.ratio, c.method, c.classifier): c for c in cells if c.generator == "none"}
     for cell in cells:
         twin = plain.get((cell.data, cell.ratio, cell.method, cell.classifier))
-        if (
-            twin
-            and cell.generator != "none"
-            and (differences := _minus(cell.folds[metric], twin.folds[metric]))
-        ):
+        if twin and cell.generator != "none" and (differences := _minus(cell.folds[metric], twin.folds[metric])):
             yield cell, differences
 
 
@@ -75,23 +68,17 @@ def leaders(study: Study) -> pd.DataFrame:
     for data, cells in study.candidates.groupby("data", sort=False):
         folds: dict[str, dict[tuple[float, int], Array]] = {}
         for cell in cells.itertuples():
-            folds.setdefault(cell.setup, {}).update(
-                {(cell.ratio, seed): v for seed, v in cell.folds[METRIC].items()}
-            )
+            folds.setdefault(cell.setup, {}).update({(cell.ratio, seed): v for seed, v in cell.folds[METRIC].items()})
         # Only the set-ups that ran on the most ratios and seeds, and on the same ones.
         shared = max((sorted(splits) for splits in folds.values()), key=len)
         seeds = sorted({seed for _, seed in shared})
         scores = {
-            setup: np.concatenate(
-                [np.mean([splits[s] for s in shared if s[1] == seed], axis=0) for seed in seeds]
-            )
+            setup: np.concatenate([np.mean([splits[s] for s in shared if s[1] == seed], axis=0) for seed in seeds])
             for setup, splits in folds.items()
             if set(shared) <= set(splits)
         }
         best, *others = sorted(scores, key=lambda setup: -scores[setup].mean())
-        p = np.array(
-            [corrected_t(scores[best] - scores[other], cells["n_folds"].iloc[0]).p for other in others]
-        )
+        p = np.array([corrected_t(scores[best] - scores[other], cells["n_folds"].iloc[0]).p for other in others])
         # The leader was picked from all pairs of set-ups, so all pairs count towards the correction.
         beaten = int((p * len(scores) * len(others) / 2 < 0.05).sum())
         level = [other for other in others if abs(scores[other].mean() - scores[best].mean()) < 1e-9]
@@ -113,9 +100,7 @@ def ranking(study: Study) -> tuple[Ranking, int] | None:
     A dataset is one block however many ratios, versions or classifiers it has, since they share its rows.
     """
     cells = study.candidates
-    wide = cells.pivot_table(
-        METRIC, ["dataset", "data", "ratio", "generator", "classifier"], "method", sort=False
-    )
+    wide = cells.pivot_table(METRIC, ["dataset", "data", "ratio", "generator", "classifier"], "method", sort=False)
     if wide.dropna().empty:  # methods with base learners of their own, as in the MOOC paper
         wide = cells.pivot_table(METRIC, ["dataset", "data", "ratio"], "method", sort=False)
     scores = wide.dropna().groupby("dataset").mean().round(10)

@@ -54,18 +54,14 @@ def learning_curves(study: Study) -> Figure | None:
         for method, line in part.groupby("method", sort=False):
             ax.plot(line.groupby("ratio")["f1_macro"].mean(), linewidth=1, **_style(study, method))
         main = part[part["classifier"] == part["classifier"].mode()[0]]
-        control = [
-            np.mean(np.concatenate(list(folds["f1_macro"].values()))) for folds in main["control_folds"]
-        ]
+        control = [np.mean(np.concatenate(list(folds["f1_macro"].values()))) for folds in main["control_folds"]]
         ax.plot(
             pd.Series(control).groupby(main["ratio"].to_numpy()).mean(),
             "k--",
             label="same labels, no unlabelled rows",
         )
         full = study.cells.query("is_control and ratio == 1")
-        for score in full["f1_macro"][
-            (full["data"] == key[0]) & (full["classifier"] == main["classifier"].iloc[0])
-        ]:
+        for score in full["f1_macro"][(full["data"] == key[0]) & (full["classifier"] == main["classifier"].iloc[0])]:
             ax.axhline(score, color="black", linestyle=":", label="all labels")
         ratios = sorted(part["ratio"].unique())
         ax.set(xscale="log", xlabel="Labelled ratio", ylabel="Macro F1")
@@ -82,14 +78,10 @@ def wins(tables: dict[str, list[Grid]]) -> Figure | None:
     )
     if len(totals) < 2:
         return None
-    figure, axes = panels(
-        [TITLES[m] for m in metrics], left=1.7, height=1.2 + 0.18 * len(totals), legend=False
-    )
+    figure, axes = panels([TITLES[m] for m in metrics], left=1.7, height=1.2 + 0.18 * len(totals), legend=False)
     for ax, metric in zip(axes, metrics):
         ax.bar_label(ax.barh(totals.index, totals[metric].fillna(0), color=_COLOURS[0]), padding=2)
-        ax.set(
-            xlabel="Wins", ylim=(len(totals) - 0.5, -0.5), yticks=range(len(totals)), yticklabels=totals.index
-        )
+        ax.set(xlabel="Wins", ylim=(len(totals) - 0.5, -0.5), yticks=range(len(totals)), yticklabels=totals.index)
     return figure
 
 
@@ -97,9 +89,7 @@ def intervals(found: pd.DataFrame) -> Figure | None:
     if found.empty:
         return None
     found = found.assign(label=found["method"] + (" " + found["generator"] if "generator" in found else ""))
-    figure, parts = _by_data(
-        found, left=1.9, height=1.3 + 0.2 * found["label"].nunique(), legend=False, across=2
-    )
+    figure, parts = _by_data(found, left=1.9, height=1.3 + 0.2 * found["label"].nunique(), legend=False, across=2)
     for ax, part in parts:
         ax.axvline(0, color="grey", linewidth=0.8)
         ax.hlines(range(len(part)), part["low"], part["high"], color=_COLOURS[0])
@@ -116,7 +106,7 @@ def intervals(found: pd.DataFrame) -> Figure | None:
 def critical_difference(ranking: Ranking) -> Figure:
     from scikit_posthocs import critical_difference_diagram
 
-    title = f"Mean rank. A bar joins methods that cannot be told apart (critical difference {ranking.critical_difference:.2f})"
+    title = f"Mean rank (critical difference {ranking.critical_difference:.2f}). A bar joins methods that may be equal."
     figure = Figure((11, 1.6 + 0.2 * len(ranking.ranks)))
     ax = figure.add_axes((0.25, 0.05, 0.5, 0.7))
     critical_difference_diagram(ranking.ranks, ranking.pairs, ax=ax)
@@ -131,9 +121,7 @@ def accuracy_against_fairness(study: Study) -> Figure | None:
     figure, parts = _by_data(cells, height=3.4)
     for ax, part in parts:
         for method, points in part.groupby("method", sort=False):
-            ax.plot(
-                points["pooled_eo_diff"], points["f1_macro"], linestyle="", alpha=0.7, **_style(study, method)
-            )
+            ax.plot(points["pooled_eo_diff"], points["f1_macro"], linestyle="", alpha=0.7, **_style(study, method))
         ax.set(xlabel="Equalized odds gap (pooled)", ylabel="Macro F1")
     add_legend(figure)
     return figure
@@ -175,9 +163,7 @@ def synthetic_columns(study: Study) -> Figure | None:
             cell.details.get("synthetic", {}).get("columns", {}).items(), key=lambda pair: pair[1]["score"]
         )
         for name, column in (columns[i] for i in (0, len(columns) // 2, -1) if columns):
-            shown[
-                f"{cell.data[:30]}, {cell.generator[:16]}\n{name[:26]} (fidelity {column['score']:.2f})"
-            ] = column
+            shown[f"{cell.data[:30]}, {cell.generator[:16]}\n{name[:26]} (fidelity {column['score']:.2f})"] = column
     if not shown:
         return None
     figure, axes = panels(list(shown), left=1.2, height=2.6)
@@ -196,9 +182,7 @@ def time(study: Study) -> Figure:
         ["Mean over datasets and ratios, without the generator"], left=2.2, height=1.4 + 0.22 * len(seconds)
     )
     for i, (classifier, values) in enumerate(seconds.items()):
-        ax.plot(
-            values.to_numpy(), range(len(values)), _MARKERS[i % 10], color=_COLOURS[i % 10], label=classifier
-        )
+        ax.plot(values.to_numpy(), range(len(values)), _MARKERS[i % 10], color=_COLOURS[i % 10], label=classifier)
     ax.set(xscale="log", xlabel="CPU seconds a fold", yticks=range(len(seconds)), yticklabels=seconds.index)
     ax.xaxis.set_major_formatter("{x:g}")
     ax.xaxis.set_minor_formatter("" if seconds.max(axis=None) > 10 * seconds.min(axis=None) else "{x:.2g}")
@@ -212,10 +196,7 @@ def earliness(study: Study) -> Figure | None:
     if cells["k"].nunique() < 2:
         return None
     names = ("dataset.name", "dataset.module", "dataset.presentation")
-    courses = [
-        f"{' '.join(run.params[n] for n in names)}, ratio {run.params['labeled_ratio']}"
-        for run in cells["run"]
-    ]
+    courses = [f"{' '.join(run.params[n] for n in names)}, ratio {run.params['labeled_ratio']}" for run in cells["run"]]
     figure, parts = _by_data(cells.assign(data=courses))
     for ax, part in parts:
         for method, line in part.groupby("method", sort=False):

@@ -30,12 +30,10 @@ def findings(study: Study, ranked: tuple[Ranking, int] | None) -> list[str]:
         )
     if constant := int(study.cells["constant"].sum()):
         found.append(
-            f"{constant} of {len(study.cells)} set-ups predict one class in most folds. They win no fairness comparison."
+            f"{constant} of {len(study.cells)} set-ups predict one class in most folds, so they win no fairness."
         )
     if study.cells["data"].nunique() > study.cells["dataset"].nunique():
-        found.append(
-            "Some datasets come in several versions or protocols. Each is named in brackets, and kept apart."
-        )
+        found.append("Some datasets come in several versions or protocols. Each is named in brackets, and kept apart.")
     if (versions := len({run.tags["fewlabel.code"] for run in study.runs["run"]})) > 1:
         found.append(f"The runs come from {versions} versions of the code: see fewlabel.code in runs.csv.")
     return found
@@ -45,12 +43,15 @@ def _leader(line: pd.Series) -> str:
     names = " and ".join(line.best[:3]) + " and others" * (len(line.best) > 3)
     if not line.others:
         return f"On {line.data}, {names} has a mean macro F1 of {line.score:.3f}."
-    start = f"On {line.data}, {names} {'tie for' if len(line.best) > 1 else 'has'} the highest mean macro F1, {line.score:.3f}"
+    verb = "tie for" if len(line.best) > 1 else "has"
+    start = f"On {line.data}, {names} {verb} the highest mean macro F1, {line.score:.3f}"
     if line.beaten == line.others:
         return f"{start}, clearly above every other set-up."
     if line.beaten == 0:
         return f"{start}, but the data cannot tell the {line.others + 1} set-ups apart."
-    return f"{start}. It clearly beats {line.beaten} of the {line.others} other set-ups; the data cannot tell it from the rest."
+    return (
+        f"{start}. It clearly beats {line.beaten} of the {line.others} others; the data cannot tell it from the rest."
+    )
 
 
 def _effect(what: str, baseline: str, found: pd.DataFrame) -> list[str]:

@@ -13,6 +13,7 @@ from fewlabel.report.canvas import rendered
 from fewlabel.report.effects import effects, ranking
 from fewlabel.report.findings import findings
 from fewlabel.report.study import Study
+from fewlabel.report.tables import Grid
 
 _PAIRED = (
     "Paired differences over folds, with 95% intervals from Nadeau and Bengio's corrected t-test, which allows for "
@@ -26,7 +27,7 @@ class Section:
     title: str
     text: str
     figure: Figure | None = None
-    tables: list[tables.Grid] = field(default_factory=list)
+    tables: list[Grid] = field(default_factory=list)
     image: str = ""
 
 
@@ -46,9 +47,7 @@ def _question(study: Study, question: str, by: list[str], text: str) -> Section:
                 effects(study, question, ["data", "generator"], metric),
             )
     grids = [tables.plain(name, title, frame) for name, (title, frame) in listed.items() if len(frame)]
-    return Section(
-        question, f"Did {question} rows help?", f"{text} {_PAIRED}", figures.intervals(found), grids
-    )
+    return Section(question, f"Did {question} rows help?", f"{text} {_PAIRED}", figures.intervals(found), grids)
 
 
 def write_report(study: Study, folder: Path) -> list[str]:
@@ -80,9 +79,7 @@ def write_report(study: Study, folder: Path) -> list[str]:
             "Ranks over datasets",
             "Friedman ranks by macro F1, with one block for each dataset, and Nemenyi's test over all pairs.",
             figures.critical_difference(ranked[0]) if ranked else None,
-            [tables.plain("ranks", "Mean ranks", ranked[0].ranks.rename("rank").reset_index())]
-            if ranked
-            else [],
+            [tables.plain("ranks", "Mean ranks", ranked[0].ranks.rename("rank").reset_index())] if ranked else [],
         ),
         Section(
             "wins",
@@ -94,7 +91,7 @@ def write_report(study: Study, folder: Path) -> list[str]:
             Section(
                 metric,
                 tables.TITLES[metric],
-                "Mean (standard deviation) over folds and seeds. The best of each line is bold; controls do not compete."
+                "Mean (deviation) over folds and seeds. The best of each line is bold; controls do not compete."
                 + " † predicts one class in most folds, and cannot win." * ("_diff" in metric),
                 tables=grids,
             )
@@ -152,15 +149,9 @@ def _write(study: Study, sections: list[Section], sentences: list[str], folder: 
                 content = rendered(section.figure, kind)
                 (folder / "figures" / f"{section.name}.{kind}").write_bytes(content)
             section.image = base64.b64encode(content).decode()
-    template = jinja2.Template(
-        Path(__file__).with_name("page.html").read_text(encoding="utf-8"), autoescape=True
-    )
+    template = jinja2.Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"), autoescape=True)
     credits = sorted({run.tags["data.credit"] for run in study.runs["run"] if "data.credit" in run.tags})
-    faults = sorted(
-        {run.tags["method.known_fault"] for run in study.runs["run"] if "method.known_fault" in run.tags}
-    )
+    faults = sorted({run.tags["method.known_fault"] for run in study.runs["run"] if "method.known_fault" in run.tags})
     with replacing(folder / "index.html") as partial:
-        page = template.render(
-            study=study, sections=sections, findings=sentences, credits=credits, faults=faults
-        )
+        page = template.render(study=study, sections=sections, findings=sentences, credits=credits, faults=faults)
         partial.write_text(page, encoding="utf-8")

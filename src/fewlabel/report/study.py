@@ -60,11 +60,7 @@ class Study:
         lines = [
             {"run_id": run.id, "run_name": run.name, **run.params}
             | {tag: run.tags[tag] for tag in ("data.simulated", "data.fingerprint", "fewlabel.code")}
-            | {
-                name: value
-                for name, value in sorted(run.metrics.items())
-                if not name.startswith(("fold_", "round_"))
-            }
+            | {name: value for name, value in sorted(run.metrics.items()) if not name.startswith(("fold_", "round_"))}
             for run in self.runs["run"]
         ]
         return pd.DataFrame(lines)
@@ -80,9 +76,7 @@ def _cell(key: tuple[Any, ...], runs: pd.DataFrame) -> dict[str, Any]:
     )
     for part in ("folds", "control_folds"):  # by metric, then by seed
         by_seed = {seed: details[part] for seed, details in zip(runs["seed"], runs["details"])}
-        cell[part] = {
-            m: {seed: np.array(v[m], float) for seed, v in by_seed.items()} for m in first["details"][part]
-        }
+        cell[part] = {m: {seed: np.array(v[m], float) for seed, v in by_seed.items()} for m in first["details"][part]}
     for metric, by_seed in cell["folds"].items():
         values = np.concatenate(list(by_seed.values()))
         values = values[~np.isnan(values)]

@@ -88,9 +88,7 @@ def families(study: Study) -> Iterator[tuple[str, pd.DataFrame]]:
     else:
         cells, keys = cells.assign(column=cells["method"]), others[others["classifier"] != "none"]
     for classifier, generator in keys[["classifier", "generator"]].drop_duplicates().to_numpy():
-        own = cells["classifier"].isin([classifier, "none"]) & (
-            (cells["generator"] == generator) | cells["is_control"]
-        )
+        own = cells["classifier"].isin([classifier, "none"]) & ((cells["generator"] == generator) | cells["is_control"])
         title = ", ".join(filter(None, [classifier, "no generator" if generator == "none" else generator]))
         yield title, cells[own].sort_values("is_control", ascending=False, kind="stable")
 
@@ -115,9 +113,7 @@ def _result_table(name: str, title: str, cells: pd.DataFrame, metric: str) -> Gr
         else f"{mean:.{_DIGITS}f}" + f" ({std:.{_DIGITS}f})" * bool(std == std) + "†" * constant
         for mean, std, constant in zip(cells[metric], cells[f"{metric}_std"], excused)
     ]
-    cells = cells.assign(
-        text=text, best=merit == merit.groupby([cells["data"], cells["ratio"]]).transform("max")
-    )
+    cells = cells.assign(text=text, best=merit == merit.groupby([cells["data"], cells["ratio"]]).transform("max"))
     wide = cells.pivot(index=["data", "ratio"], columns="column", values=["text", "best"])
     columns = list(cells["column"].unique())
     bold = wide["best"][columns].eq(True)
@@ -125,9 +121,7 @@ def _result_table(name: str, title: str, cells: pd.DataFrame, metric: str) -> Gr
     shown = wide["text"][columns].fillna("").rename(index="{:g}".format, level="ratio")
     shown.loc[("Wins", ""), :] = [str(wins.get(column, "")) for column in columns]
     shown = shown.reset_index()
-    numbers = cells[
-        ["data", "ratio", "method", "classifier", "generator", metric, f"{metric}_std", "constant", "best"]
-    ]
+    numbers = cells[["data", "ratio", "method", "classifier", "generator", metric, f"{metric}_std", "constant", "best"]]
     return Grid(name, title, shown, numbers, bold.reset_index(drop=True).reindex_like(shown).eq(True), wins)
 
 

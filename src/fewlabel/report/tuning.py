@@ -14,9 +14,7 @@ def study_figures(study: optuna.Study, objectives: list[str]) -> dict[str, str]:
     trials = study.get_trials(states=[optuna.trial.TrialState.COMPLETE])
     values = np.array([trial.values for trial in trials])
     history, history_axes = panels([f"History of {name}" for name in objectives], legend=False)
-    importance, importance_axes = panels(
-        [f"Importance for {name}" for name in objectives], left=1.8, legend=False
-    )
+    importance, importance_axes = panels([f"Importance for {name}" for name in objectives], left=1.8, legend=False)
     for i, name in enumerate(objectives):
         best = (np.minimum if lower_is_better(name) else np.maximum).accumulate(values[:, i])
         history_axes[i].plot(values[:, i], "o", best, "-")

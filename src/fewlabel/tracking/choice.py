@@ -17,9 +17,7 @@ class Contest:
     limits: dict[str, float]
 
     @classmethod
-    def among(
-        cls, runs: list[Run], metric: str | None, limits: dict[str, float], ratio: float | None
-    ) -> "Contest":
+    def among(cls, runs: list[Run], metric: str | None, limits: dict[str, float], ratio: float | None) -> "Contest":
         """Keep to the latest data (real before simulated), one ratio, and the seed that has the most runs."""
         runs = [run for run in runs if not run.simulated] or runs
         runs = [run for run in runs if run.tags[KIND_TAG] == "run"] or runs
@@ -27,8 +25,7 @@ class Contest:
         ratios = {float(run.params["labeled_ratio"]) for run in runs}
         if ratio is None:
             ratio = max(
-                {float(r.params["labeled_ratio"]) for r in runs if r.params["method"] != "supervised"}
-                or ratios
+                {float(r.params["labeled_ratio"]) for r in runs if r.params["method"] != "supervised"} or ratios
             )
         elif ratio not in ratios:
             raise unknown("ratio", ratio, sorted(ratios))
@@ -38,9 +35,7 @@ class Contest:
         metric = metric or ("roc_auc" if runs[0].params["dataset"] == "file" else "f1_macro")
         logged = {name for run in runs for name in run.metrics if not name.startswith(("fold_", "round_"))}
         for name in (name for name in (metric, *limits) if name not in logged):
-            raise unknown(
-                "metric", name, sorted(name for name in logged if not name.endswith(("_std", "_folds")))
-            )
+            raise unknown("metric", name, sorted(name for name in logged if not name.endswith(("_std", "_folds"))))
         return cls(runs, metric, limits)
 
     def objection(self, run: Run) -> str | None:
@@ -70,6 +65,4 @@ class Contest:
         if challenger.simulated and not champion.simulated:
             return True
         same_data = champion.tags["data.fingerprint"] == challenger.tags["data.fingerprint"]
-        return (
-            same_data and self.objection(champion) is None and self.merit(champion) >= self.merit(challenger)
-        )
+        return same_data and self.objection(champion) is None and self.merit(champion) >= self.merit(challenger)

@@ -56,9 +56,7 @@ def save_model(folder: Path, classifier: bytes, facts: dict[str, Any], params: d
 
 def bundle_code(folder: Path) -> None:
     """Put our source in a saved model, so that it loads where fewlabel is not installed."""
-    unneeded = shutil.ignore_patterns(
-        "__pycache__", "cli", "conf", "experiment", "generators", "report", "tracking"
-    )
+    unneeded = shutil.ignore_patterns("__pycache__", "cli", "conf", "experiment", "generators", "report", "tracking")
     shutil.copytree(Path(fewlabel.__file__).parent, folder / "code" / "fewlabel", ignore=unneeded)
     description = mlflow.models.Model.load(str(folder))
     description.flavors["python_function"]["code"] = "code"

@@ -27,9 +27,7 @@ def crown(store: Store, name: str, run: Run, card: str) -> str:
     with downloaded(store, run.tags[MODEL_TAG]) as folder:
         bundle_code(folder)
         (folder / "model_card.md").write_text(card, encoding="utf-8")
-        source = log_model(
-            store, run.experiment_id, run.id, f"{name}{'-simulated' * run.simulated}-registered", folder
-        )
+        source = log_model(store, run.experiment_id, run.id, f"{name}{'-simulated' * run.simulated}-registered", folder)
         try:
             client.create_registered_model(name)
         except MlflowException as error:

@@ -96,9 +96,7 @@ def write_run(store: Store, experiment: str, record: RunRecord) -> str:
         try:
             uri = record.classifier and log_model(store, experiment_id, run_id, record.facts["name"], model)
             series = [
-                (name, step, value)
-                for name, values in record.series.items()
-                for step, value in enumerate(values)
+                (name, step, value) for name, values in record.series.items() for step, value in enumerate(values)
             ]
             params = [Param(name, value[:6000]) for name, value in record.params.items()]
             metrics = _metrics([(name, 0, value) for name, value in record.metrics.items()] + series)
@@ -124,9 +122,7 @@ def _write_artifacts(record: RunRecord, folder: Path) -> None:
     # Through a second parse, which turns NaN into the null that JSON has.
     strict = json.loads(json.dumps(details), parse_constant=lambda _: None)
     (folder / DETAILS_FILE).write_text(json.dumps(strict, ensure_ascii=False), encoding="utf-8")
-    confusion = pd.DataFrame(
-        details["confusion"], columns=[f"predicted {name}" for name in details["classes"]]
-    )
+    confusion = pd.DataFrame(details["confusion"], columns=[f"predicted {name}" for name in details["classes"]])
     write_csv(
         pd.concat([pd.DataFrame({"true": details["classes"]}), confusion], axis=1),
         folder / "confusion_matrix.csv",

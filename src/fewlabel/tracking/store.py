@@ -33,9 +33,7 @@ class StoreError(UserError):
 
 
 def tracking_uri() -> str:
-    return (
-        os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{Path('mlruns/mlflow.db').resolve().as_posix()}"
-    )
+    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{Path('mlruns/mlflow.db').resolve().as_posix()}"
 
 
 class Store:
@@ -55,15 +53,11 @@ class Store:
                 database = Path(self.uri.removeprefix("sqlite:///")).resolve()
                 self.uri, self.folder = f"sqlite:///{database.as_posix()}", database.parent
                 if not database.exists() and not create:
-                    raise UserError(
-                        f"There are no runs yet: {database} does not exist. Run `fewlabel train` first."
-                    )
+                    raise UserError(f"There are no runs yet: {database} does not exist. Run `fewlabel train` first.")
                 self.folder.mkdir(parents=True, exist_ok=True)
                 with FileLock(self.folder / ".lock"):
                     _follow_move(database) if database.exists() else _create(database)
-            # Resolving models:/ goes by the global address, whatever a client was given.
-            mlflow.set_tracking_uri(self.uri)
-            mlflow.set_registry_uri(self.uri)
+            _set_global_address(self.uri)
             self.client = mlflow.MlflowClient(self.uri, self.uri)
 
     @contextmanager
@@ -112,12 +106,14 @@ class Store:
         """`name` if it exists; without one, the experiment of the latest run."""
         with self.reporting():
             names = {e.experiment_id: e.name for e in self.client.search_experiments()}
-            if name is not None and name not in names.values():
+            if name in names.values():
+                return str(name)
+            if name is not None:
                 raise unknown("experiment", name, sorted(set(names.values()) - {"Default"}))
-            latest = name or self.client.search_runs(list(names), "tags.`fewlabel.key` != ''", max_results=1)
+            latest = self.client.search_runs(list(names), "tags.`fewlabel.key` != ''", max_results=1)
         if not latest:
             raise UserError("There are no runs yet. Run `fewlabel train` first.")
-        return name or names[latest[0].info.experiment_id]
+        return names[latest[0].info.experiment_id]
 
 
 def _without_login(uri: str) -> str:
@@ -130,14 +126,23 @@ def _without_login(uri: str) -> str:
     return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
 
 
+def _set_global_address(uri: str) -> None:
+    """MLflow resolves models:/ by its global address, whatever a client was given."""
+    names = ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI")
+    before = {name: os.environ[name] for name in names if name in os.environ}
+    mlflow.set_tracking_uri(uri)
+    mlflow.set_registry_uri(uri)
+    for name in names:  # those calls also set these, which would tie the next Store to this one
+        os.environ.pop(name, None)
+    os.environ.update(before)
+
+
 def _create(database: Path) -> None:
     """Under another name first, so that an interrupted start leaves no half-made store."""
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
     with replacing(database) as partial:
-        SqlAlchemyStore(
-            f"sqlite:///{partial.as_posix()}", (database.parent / _ARTIFACTS).as_uri()
-        ).engine.dispose()
+        SqlAlchemyStore(f"sqlite:///{partial.as_posix()}", (database.parent / _ARTIFACTS).as_uri()).engine.dispose()
 
 
 def _follow_move(database: Path) -> None:

@@ -85,9 +85,7 @@ class TreeLearner(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> Array:
         check_is_fitted(self)
-        return self.proba_checked(
-            validate_data(self, X, reset=False, dtype=np.float64, ensure_all_finite="allow-nan")
-        )
+        return self.proba_checked(validate_data(self, X, reset=False, dtype=np.float64, ensure_all_finite="allow-nan"))
 
     def predict(self, X: Any) -> Array:
         best = self.predict_proba(X).argmax(axis=1)

@@ -32,9 +32,7 @@ def bin_columns(X: Array, max_bins: int = MAX_BINS) -> Bins:
 
 
 @njit(cache=True)
-def _bin(
-    columns: Array, ordered: Array, max_bins: int, codes: Array, offset: Array, low: Array, high: Array
-) -> None:
+def _bin(columns: Array, ordered: Array, max_bins: int, codes: Array, offset: Array, low: Array, high: Array) -> None:
     for f in range(len(columns)):
         values, first = ordered[f], np.int64(offset[f])
         known = distinct = 0
@@ -43,9 +41,7 @@ def _bin(
             known += 1
         used = 0
         for i in range(known):
-            if i == 0 or (
-                values[i] != values[i - 1] and (distinct <= max_bins or i * max_bins >= used * known)
-            ):
+            if i == 0 or (values[i] != values[i - 1] and (distinct <= max_bins or i * max_bins >= used * known)):
                 low[first + used] = values[i]
                 used += 1
             high[first + used - 1] = values[i]

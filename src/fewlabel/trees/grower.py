@@ -101,9 +101,7 @@ def _add_four(_: Any, into: Any, values: Any, at: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         vector = ir.VectorType(ir.DoubleType(), 4)
         arrays = (context.make_array(t)(context, builder, a) for t, a in zip(signature.args[:2], arguments))
-        target, source = (
-            builder.bitcast(builder.gep(a.data, arguments[2:]), vector.as_pointer()) for a in arrays
-        )
+        target, source = (builder.bitcast(builder.gep(a.data, arguments[2:]), vector.as_pointer()) for a in arrays)
         total = builder.fadd(*(builder.load(pointer, align=8, typ=vector) for pointer in (target, source)))
         builder.store(total, target, align=8)
 
@@ -194,9 +192,7 @@ def _search(bins: Bins, rules: Rules, work: Work, node: int, features: Array) ->
                 following += 1
             state[NEXT] = following
             if np.isnan(bins.low[missing]) if rules.boosting else histogram[missing, COUNT] == 0:
-                state[MISSING_LEFT] = (
-                    2 * work.left_totals[node, COUNT] > all_count
-                )  # none seen: the larger side
+                state[MISSING_LEFT] = 2 * work.left_totals[node, COUNT] > all_count  # none seen: the larger side
         if can_split:
             features[position], features[usable] = features[usable], f
             usable += 1
@@ -287,9 +283,7 @@ def _grow(bins: Bins, rules: Rules, work: Work, n_rows: int, nodes: Nodes, root:
             nodes.missing_left[root + node] = False
             for k in range(SUMS, width):
                 value = totals[node, k] / (totals[node, WEIGHT] + rules.l2 + 1e-15 * rules.boosting)
-                nodes.value[root + node, k - SUMS] = (
-                    value * rules.shrinkage if rules.boosting else max(value, 0)
-                )
+                nodes.value[root + node, k - SUMS] = value * rules.shrinkage if rules.boosting else max(value, 0)
             state[node, FEATURE], work.gain[node] = -1, 0.0 if rules.boosting else -np.inf
             if full or not _may_split(rules, work, node):
                 continue
@@ -347,9 +341,7 @@ def _partition(bins: Bins, work: Work, split: Array) -> int:
 
 
 @kernel
-def grow_forest(
-    bins: Bins, rules: Rules, work: Work, merged: Array, y: Array, weights: Array, nodes: Nodes
-) -> None:
+def grow_forest(bins: Bins, rules: Rules, work: Work, merged: Array, y: Array, weights: Array, nodes: Nodes) -> None:
     """Fill `nodes` with Gini trees, one for each line of `weights`. Row i's codes are `bins.codes[merged[i]]`."""
     for tree in range(len(weights)):
         stats = work.stats

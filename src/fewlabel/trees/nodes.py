@@ -24,7 +24,7 @@ _DTYPES = (np.int32, np.float64, np.bool_, np.uint32, np.float64, np.int64)
 def allocate(n_trees: int, max_leaves: int, n_outputs: int) -> Nodes:
     size = n_trees * (2 * max_leaves - 1)
     shapes = [(size,)] * 4 + [(size, n_outputs)]
-    arrays = [np.empty(shape, dtype) for shape, dtype in zip(shapes, _DTYPES)]
+    arrays: list[Array] = [np.empty(shape, dtype) for shape, dtype in zip(shapes, _DTYPES)]
     return Nodes._make([*arrays, np.zeros(n_trees + 1, np.int64)])
 
 

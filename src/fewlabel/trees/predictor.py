@@ -119,9 +119,7 @@ def _sweep(splits: tuple[Array, ...], cells: Array, column_step: int, at: Array)
 
 
 @njit(cache=True, _nrt=False)
-def _walk(
-    splits: tuple[Array, ...], cells: Array, row_step: int, column_step: int, at: Array, moving: Array
-) -> None:
+def _walk(splits: tuple[Array, ...], cells: Array, row_step: int, column_step: int, at: Array, moving: Array) -> None:
     """For a large tree: all rows go down one level at a time, so that their memory reads overlap."""
     feature, threshold, missing_left, left = splits
     for i in range(len(at)):

@@ -27,9 +27,7 @@ class GridSweeper(Sweeper):
     def _with_params(self, arguments: list[str]) -> list[str]:
         """The config's grid, less the keys that were typed, and then what was typed."""
         typed = {argument.partition("=")[0].lstrip("+") for argument in arguments}
-        return [
-            f"{key}={value}" for key, value in self.settings["params"].items() if key not in typed
-        ] + arguments
+        return [f"{key}={value}" for key, value in self.settings["params"].items() if key not in typed] + arguments
 
     def _cells(self, arguments: list[str]) -> list[Cell]:
         grid = grid_of(self._with_params(arguments), sweep=self.master.hydra.mode == RunMode.MULTIRUN)
@@ -43,9 +41,7 @@ class GridSweeper(Sweeper):
 
     def show(self, arguments: list[str]) -> None:
         for cell in self._cells(arguments):
-            console.say(
-                f"--- # {cell.name()}\n{yaml.safe_dump(cell.config, allow_unicode=True, sort_keys=False)}"
-            )
+            console.say(f"--- # {cell.name()}\n{yaml.safe_dump(cell.config, allow_unicode=True, sort_keys=False)}")
 
     def sweep(self, arguments: list[str]) -> None:
         cells = self._cells(arguments)

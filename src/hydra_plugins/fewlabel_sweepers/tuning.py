@@ -26,7 +26,7 @@ class OptunaSweeper(grid.GridSweeper):
         for argument in self._with_params(arguments):
             key = argument.partition("=")[0]
             searchable = key.lstrip("+").split(".")[0] not in _NEVER_SEARCHED
-            value = parse(argument).value() if searchable else None
+            value: Any = parse(argument).value() if searchable else None
             try:
                 if isinstance(value, IntervalSweep):
                     whole = isinstance(value.start, int) and isinstance(value.end, int)
@@ -36,7 +36,7 @@ class OptunaSweeper(grid.GridSweeper):
                 if isinstance(value, RangeSweep) and all(
                     isinstance(n, int) for n in (value.start, value.stop, value.step)
                 ):
-                    space[key] = IntDistribution(int(value.start), int(value.stop) - 1, step=int(value.step))
+                    space[key] = IntDistribution(int(value.start), int(value.stop or 0) - 1, step=int(value.step))
                     continue
             except ValueError as error:
                 raise UserError(f"Cannot search '{argument}': {error}") from error
@@ -52,7 +52,7 @@ class OptunaSweeper(grid.GridSweeper):
             space = {key: d for key, d in space.items() if not key.startswith("generator.")}
         if not space:
             raise UserError(
-                "There is nothing to search. Choose a generator, or add a range such as 'method.n_estimators=range(5,50)'."
+                "Nothing to search. Choose a generator, or add a range such as 'method.n_estimators=range(5,50)'."
             )
         return fixed, space
 
@@ -73,9 +73,7 @@ class OptunaSweeper(grid.GridSweeper):
         for cell in self.corners:
             check_recipe(cell.config)
         objectives = (
-            [settings["objectives"]]
-            if isinstance(settings["objectives"], str)
-            else list(settings["objectives"])
+            [settings["objectives"]] if isinstance(settings["objectives"], str) else list(settings["objectives"])
         )
         with Sweep(self.context, self.master, 1) as sweep:
             for values in itertools.product(*fixed.values()):
