@@ -50,6 +50,8 @@ VARIANTS = {
     "row numbers": CLEAN.to_csv(),
     "summary rows": TEXT + "Overall average,,61.2,8,,\nPrinted on Monday\n",
     "Canvas": TEXT.replace("\n", "\n,,Manual Posting,,,\n    Points Possible,,100,,,\n", 1),
+    "units": TEXT.replace("\n", "\n,,(points),[count],,\n", 1),
+    "full stops": TEXT.replace("Tutor", "Tutor.", 5).replace("dropout", "dropout.", 2),
     "dash": CLEAN.to_csv(index=False, na_rep="-"),
     "question mark": CLEAN.to_csv(index=False, na_rep="?"),
     "percentages": with_grades("{} %".format),

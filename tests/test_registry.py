@@ -57,6 +57,13 @@ def test_the_list(cli, registered):
     assert "unlike the training rows in" in listed(cli, "other.csv", "--top", 1)[1]
 
 
+def test_a_model_that_is_no_better_than_chance_says_so(cli):
+    course().assign(Outcome=course(seed=5)["Outcome"]).to_csv("course.csv", index=False)
+    cli("train", *file_arguments("course.csv"), "cv.folds=2")
+    cli("register", "--name", "course")
+    assert "not shown to rank better than chance" in listed(cli, "course.csv", "--top", 1)[1]
+
+
 def test_a_bad_request_names_its_cause_and_keeps_the_old_list(cli, registered):
     Path("list.csv").write_text("old")
     TERM.drop(columns="Logins").to_csv("short.csv", index=False)

@@ -1,5 +1,6 @@
 """A fitted model as it is stored and shared: it takes raw columns, and is saved without pickle."""
 
+import functools
 import json
 import os
 import sys
@@ -71,18 +72,16 @@ class Model:
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
-        import skops.io
-
         try:
             facts = json.loads((folder / FACTS_FILE).read_text(encoding="utf-8"))
             if facts["format"] > FORMAT:
                 raise UserError(f"This model has format {facts['format']}. Upgrade fewlabel to open it.")
-            types = skops.io.get_untrusted_types(file=folder / CLASSIFIER_FILE)
+            types = _skops().get_untrusted_types(file=folder / CLASSIFIER_FILE)
             if foreign := [name for name in types if not _is_trusted(name)]:
                 raise UserError(
                     f"The model runs code from elsewhere. If you trust it, set FEWLABEL_TRUST={','.join(foreign)}"
                 )
-            return cls(skops.io.load(folder / CLASSIFIER_FILE, trusted=types), facts)
+            return cls(_skops().load(folder / CLASSIFIER_FILE, trusted=types), facts)
         except UserError:
             raise
         except (OSError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
@@ -96,6 +95,18 @@ def _load_pyfunc(path: str) -> Model:
         server: Any = sys.modules["mlflow.pyfunc.scoring_server"]
         server.parse_csv_input = lambda csv_input, schema=None: pd.read_csv(csv_input, dtype=str, na_filter=False)
     return Model.load(Path(path))
+
+
+@functools.cache
+def _skops() -> Any:
+    """skops imports every module of scikit-learn, and one of those takes seconds to import torch."""
+    detour = "sklearn.externals.array_api_compat.torch"
+    sys.modules.setdefault(detour, None)  # type: ignore[arg-type]
+    try:
+        return import_module("skops.io")
+    finally:
+        if sys.modules[detour] is None:
+            del sys.modules[detour]
 
 
 def _is_trusted(name: str) -> bool:
@@ -123,12 +134,10 @@ def _objects(value: Any, seen: set[int]) -> Iterator[Any]:
 
 def classifier_bytes(classifier: FewLabelClassifier, *, store_rows: bool) -> bytes | None:
     """The fitted classifier as a skops file, or None if it is its training rows and `store_rows` is off."""
-    import skops.io
-
     bare = classifier.without_rows()
     for part in list(_objects(bare, set())):
         if _ROWS & set(vars(part)) and not store_rows:
             return None
         for name in _ROW_LABELS & set(vars(part)):
             setattr(part, name, None)
-    return skops.io.dumps(bare, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+    return _skops().dumps(bare, compression=zipfile.ZIP_DEFLATED, compresslevel=1)

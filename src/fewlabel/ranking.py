@@ -44,6 +44,7 @@ def rank(model: Model, raw: pd.DataFrame, top: int | None = None) -> tuple[pd.Da
         if model.facts["calibrated"]
         else f"The score ranks rows by '{positive}'. It was not shown to be calibrated, so do not read it as a chance."
     ]
+    notes += [f"Caution: {text}" for text in model.facts["cautions"]]
     if model.facts["simulated"]:
         notes.append("Caution: this model was trained on SIMULATED data. Do not act on its list.")
     if model.facts["uses_groups"]:

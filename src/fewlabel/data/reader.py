@@ -21,6 +21,7 @@ from fewlabel.errors import UserError
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1253"]
 _HEAD = 60  # rows searched for the header
+_UNIT = r"\(.*\)|\[.*\]|[-%]|(?i:units?|points|pts|min|minutes|hours|days|count)"
 _SUMMARY = r"(?i)(points possible|(overall |group |class )?(average|mean)s?|(grand )?totals?|sum|student, test):?"
 
 
@@ -138,7 +139,7 @@ def _named(header: Sequence[Any], body: pd.DataFrame, file: str) -> pd.DataFrame
 
 
 def _data_rows(table: pd.DataFrame) -> pd.DataFrame:
-    """Without empty rows, repeated headers, and the summary rows and notes that gradebooks add at either end."""
+    """Without empty rows, repeated headers, and the units, summaries and notes that exports add at either end."""
     keep = table.notna().any(axis=1)
     if table.empty:
         return table
@@ -148,9 +149,11 @@ def _data_rows(table: pd.DataFrame) -> pd.DataFrame:
     for position, line in enumerate(lines[:3]):
         if key(table.loc[line].dropna().iloc[0]) == "points possible":  # Canvas puts its settings above that
             keep[lines[: position + 1]] = False
+    for line in lines[:1]:
+        keep[line] &= not all(re.fullmatch(_UNIT, str(cell)) for cell in table.loc[line].dropna())
     for line in lines[:-6:-1]:
         cells = table.loc[line].dropna()
-        note = len(cells) == 1 and table.shape[1] > 2 and " " in str(cells.iloc[0])
+        note = len(cells) == 1 and table.shape[1] > 2 and re.search(r" |^\W+$", str(cells.iloc[0]))
         if not note and not (re.fullmatch(_SUMMARY, str(cells.iloc[0])) and len(cells) < table.shape[1]):
             break
         keep[line] = False

@@ -29,8 +29,8 @@ def tidy(value: Any) -> str:
 
 
 def key(value: Any) -> str:
-    """Equal for names and categories that differ only in case or spacing."""
-    return tidy(value).casefold()
+    """Equal for names and categories that differ only in case, spacing, letter width or a final full stop."""
+    return unicodedata.normalize("NFKC", tidy(value)).casefold().removesuffix(".")
 
 
 def as_text(cells: pd.Series) -> pd.Series:

@@ -68,11 +68,10 @@ def run_fold(config: Config, table: Table, fold: Fold, synthetic_rows: pd.DataFr
         seconds = time.process_time() - start
         shown = fold.train[:: max(1, len(fold.train) // 500)] if final else fold.test
         result = FoldResult(seconds, _rounds(estimator, table.y[fold.train]), _predictions(estimator, table, shown))
+        names, source = table.features.columns, estimator.encoder_.source_
+        result.views = [list(names[np.unique(source[view])]) for view in getattr(estimator.method_, "views_", [])]
         if final:
-            names, source = table.features.columns, estimator.encoder_.source_
-            result.views = [list(names[np.unique(source[view])]) for view in getattr(estimator.method_, "views_", [])]
-            if config["tracking"]["models"]:
-                result.model = classifier_bytes(estimator, store_rows=config["tracking"]["store_rows"])
+            result.model = classifier_bytes(estimator, store_rows=config["tracking"]["store_rows"])
         elif getattr(estimator.method_, "is_control", False) and estimator.fairness is None:
             result.control = result.predictions
         else:

@@ -17,6 +17,7 @@ from fewlabel.generators.decoder import Decoder
 from fewlabel.model import FORMAT
 from fewlabel.tracking.runs import KEY_TAG, KIND_TAG, RunRecord
 
+NO_BETTER_THAN_CHANCE = "On the known outcomes, this model was not shown to rank better than chance."
 NOT_STORED = "not stored, since it is its training rows; tracking.store_rows=true stores it"
 
 
@@ -35,6 +36,7 @@ def run_record(
     decoder: Decoder | None,
 ) -> RunRecord:
     config = cell.config
+    weak = [] if summary.details["intervals"]["roc_auc"][1] > 0.5 else [NO_BETTER_THAN_CHANCE]
     tags = {
         KEY_TAG: key,
         KIND_TAG: "run",
@@ -53,6 +55,7 @@ def run_record(
         "name": table.label,
         "simulated": table.spec.simulated,
         "calibrated": summary.details["calibrated"],
+        "cautions": cautions + weak,
         "uses_groups": bool(config["fairness"]),
         "schema": asdict(table.schema),
         "profile": profile(table.features) if model else {},
@@ -64,7 +67,7 @@ def run_record(
         metrics=summary.metrics,
         series=summary.series,
         config=yaml.safe_dump(config, allow_unicode=True, sort_keys=False),
-        details=summary.details | {"cautions": cautions},
+        details=summary.details | {"cautions": cautions + weak},
         classifier=model,
         facts=facts,
         decoder=decoder if config["tracking"]["models"] else None,

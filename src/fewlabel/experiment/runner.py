@@ -83,11 +83,12 @@ def _in_flight(jobs: list[Job], workers: Workers, advance: Callable[[float], Non
         config, started = job.cell.config, _Started(job)
         try:
             started.folds, drawn = shared(job.shared_work())
-            for number, fold in enumerate(started.folds):
-                started.synthetic += [future.result() for future in drawn[number : number + 1]]
-                rows = started.synthetic[-1].rows if drawn else None
+            fitted = started.folds if config["tracking"]["models"] else started.folds[:-1]
+            for number, fold in enumerate(fitted):
+                rows = drawn[number].result().rows if drawn else None
                 started.results.append(workers.submit(run_fold, config, table_of(config), fold, rows))
-                started.results[-1].add_done_callback(functools.partial(count, 1 / len(started.folds)))
+                started.results[-1].add_done_callback(functools.partial(count, 1 / len(fitted)))
+            started.synthetic = [future.result() for future in drawn]
         except Exception as error:
             started.error = error
             shared.cache_clear()

@@ -28,7 +28,7 @@ class Summary:
 def summarise(
     table: Table, folds: list[Fold], results: list[FoldResult], synthetic: list[Synthetic], top_k: int
 ) -> Summary:
-    *scored, final = results
+    scored, final = results[: len(folds) - 1], results[-1]  # with no model to store, the last fold's stands in
     summary, tests = Summary(), [fold.test for fold in folds[:-1]]
     by_fold = pd.DataFrame([_fold_scores(table, rows, r.predictions) for rows, r in zip(tests, scored)])
     by_fold["fit_seconds"] = [result.seconds for result in scored]
@@ -131,7 +131,7 @@ def _add_pooled(
         "control_intervals": _intervals(table, y, control),
         "reliability": {"rows": sizes.tolist(), "score": said.tolist(), "observed": happened.tolist()},
         # Labelled rows that are no random sample cannot vouch for scores that were shifted to a prevalence.
-        "calibrated": error <= CALIBRATED_WITHIN and len(y) >= 50 and table.spec.prevalence is None,
+        "calibrated": error <= CALIBRATED_WITHIN and len(y) >= 100 and table.spec.prevalence is None,
         "groups": [line for name in table.audits for line in _by_group(table, name, rows, seen, control, top)],
     }
     if table.groups is not None:

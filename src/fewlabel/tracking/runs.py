@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
-from mlflow.entities import Metric, Param, RunTag
+from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from fewlabel.files import write_csv
@@ -101,6 +101,8 @@ def write_run(store: Store, experiment: str, record: RunRecord) -> str:
             params = [Param(name, value[:6000]) for name, value in record.params.items()]
             metrics = _metrics([(name, 0, value) for name, value in record.metrics.items()] + series)
             client.log_batch(run_id, metrics, params, [RunTag(MODEL_TAG, uri)] if uri else [])
+            dataset = Dataset(record.facts["name"][:250], tags["data.fingerprint"], "code", '{"tags": {}}')
+            client.log_inputs(run_id, [DatasetInput(dataset)])
             client.log_artifacts(run_id, str(artifacts))
             client.set_terminated(run_id)
         except BaseException:
