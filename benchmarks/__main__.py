@@ -10,6 +10,7 @@ BENCHMARKS = {
     "trees": "our trees beside scikit-learn's: speed, accuracy and log loss",
     "methods": "our ten methods beside sslearn's: macro F1 and time",
     "scale": "time and memory of the ten methods, of train and of predict, on large tables",
+    "sweeps": "memory, store and report of a 1,000-run sweep",
     "accuracy": "method=auto beside the papers' set-ups, with its ablations",
     "fairness": "group thresholds beside fairlearn's",
     "generators": "whether synthetic rows help",

@@ -15,7 +15,7 @@ from fewlabel.evaluation.statistics import across_datasets, corrected_t
 from fewlabel.trees import RandomForest
 
 METHODS = {"auto": AutoSSL(), "rasco dt": Rasco(), "self_training rf": SelfTraining(RandomForest())}
-SEEDS, FOLDS, RATIO = (1, 2, 3), 3, 0.1
+SEEDS, FOLDS, RATIO = (1, 2, 3), 2, 0.1
 CANDIDATES = [(ratio, epochs) for epochs in (30, 300) for ratio in (0.25, 1.0)]
 
 

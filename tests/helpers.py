@@ -33,7 +33,12 @@ def file_table(path, **settings):
 
 def file_arguments(path, **settings):
     roles = {"path": path} | ROLES | settings
-    return ["dataset=file", "n_jobs=1", *(f"dataset.{key}={value}" for key, value in roles.items())]
+    return [
+        "dataset=file",
+        "n_jobs=1",
+        "tracking.experiment=fewlabel",
+        *(f"dataset.{key}={value}" for key, value in roles.items()),
+    ]
 
 
 def stored(experiment="fewlabel", **which):

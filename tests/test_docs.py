@@ -7,7 +7,7 @@ from pathlib import Path
 import nbformat
 import pandas as pd
 import pytest
-from helpers import course
+from helpers import QUICK, course
 from nbclient import NotebookClient
 
 ROOT = Path(__file__).parents[1]
@@ -18,6 +18,7 @@ def blocks(page, language):
 
 
 def test_the_tutorial(cli):
+    cli("train", *QUICK, "method=supervised")  # as after the README's demo
     course(2000, 80).to_excel("course.xlsx", index=False)
     term = course(2000, 2000, seed=1)
     term.drop(columns="Outcome").to_csv("this_term.csv", index=False)

@@ -175,6 +175,11 @@ def test_no_student_reaches_the_store(cli):
     assert os.environ["MLFLOW_DISABLE_TELEMETRY"] == "true"
 
 
+def test_naive_bayes_is_not_stored_where_a_class_is_one_row(cli):
+    cli("train", "-m", *QUICK, "method=supervised", "classifier=nb", "labeled_ratio=0.001,0.2")
+    assert ["model.uri" in run.tags for run in stored()] == [False, True]
+
+
 def test_a_users_own_options(cli):
     for group, text in {
         "dataset": "defaults: [_roles, _self_]\nname: own\npath: course.csv\ntarget: Outcome\npositive: dropout",

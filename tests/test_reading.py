@@ -84,6 +84,11 @@ def test_accented_and_greek_names(name, value, encoding):
     assert name in table_of(TEXT.replace("Grade", name).replace("Tutor", value).encode(encoding)).features
 
 
+def test_a_class_is_not_taken_for_the_header():
+    with pytest.raises(UserError, match="Choose from: StudentID, Gender"):
+        table_of(TEXT, target="dropout", id=None, sensitive=None)
+
+
 def test_what_is_understood():
     table = table_of(TEXT)
     np.testing.assert_array_equal(table.features["Grade"], CLEAN["Grade"])
@@ -124,6 +129,7 @@ def test_personal_columns_are_never_features():
     n = np.arange(300)
     personal = {
         "First name": np.array(["Ann", "Bo", "Cy", "Di"])[n % 4],
+        "Tutor name": np.array(["Ms A", "Mr B", "Dr C"])[n % 3],
         "Contact": [f"s{i}@example.org" for i in n],
         "Owner": [f"Person {i}" for i in n],
         "Comments": np.array([f"Note {i}" for i in range(9)])[n % 9],

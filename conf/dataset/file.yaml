@@ -6,5 +6,7 @@ defaults:
   - override /generator: none
 
 labeled_ratio: 1.0
+tracking:
+  experiment: own_data # apart from studies, so that `register --name` finds one dataset
 dataset:
   flag_missing: true

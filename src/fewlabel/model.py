@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
+from sklearn.naive_bayes import GaussianNB
 
 from fewlabel.classifier import Assessment, FewLabelClassifier
 from fewlabel.data.schema import Schema
@@ -132,11 +133,17 @@ def _objects(value: Any, seen: set[int]) -> Iterator[Any]:
         yield from _objects(vars(value), seen)
 
 
+def _holds_rows(part: Any) -> bool:
+    if isinstance(part, GaussianNB) and hasattr(part, "var_"):  # the mean of a class with one row is that row
+        return bool((part.var_ <= 2 * part.epsilon_).all(axis=1).any())
+    return bool(_ROWS & set(vars(part)))
+
+
 def classifier_bytes(classifier: FewLabelClassifier, *, store_rows: bool) -> bytes | None:
     """The fitted classifier as a skops file, or None if it is its training rows and `store_rows` is off."""
     bare = classifier.without_rows()
     for part in list(_objects(bare, set())):
-        if _ROWS & set(vars(part)) and not store_rows:
+        if _holds_rows(part) and not store_rows:
             return None
         for name in _ROW_LABELS & set(vars(part)):
             setattr(part, name, None)

@@ -6,6 +6,7 @@ Cells stay text unless the file gives them a type. The index is each row's line 
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
@@ -112,7 +113,11 @@ def _header(rows: Sequence[Sequence[Any]], expected: set[str]) -> tuple[int, int
     wide = [i for i, count in enumerate(filled) if 2 * count > max(filled)]
     if not wide:
         return 0, 0, 0
-    hits = {i: len(expected & {key(cell) for cell in rows[i]}) for i in wide}
+    # A class may be mistaken for a column's name. Its row has numbers, or is one of several with that word.
+    cells = {i: frozenset(map(key, rows[i])) for i in wide}
+    seen = Counter(name for row in set(cells.values()) for name in row & expected)
+    numbers = {i: sum(bool(re.fullmatch(r"[-+]?\d[\d.,]*", cell)) for cell in cells[i]) for i in wide}
+    hits = {i: sum(seen[name] == 1 for name in cells[i]) * (numbers[i] <= numbers[wide[0]]) for i in wide}
     line = max(wide, key=hits.__getitem__)
     width = len(rows[line])
     return hits[line], (width - 1) * sum(len(row) == width for row in rows[line:]), line

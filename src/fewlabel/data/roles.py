@@ -10,8 +10,8 @@ from fewlabel.arrays import Array
 from fewlabel.data.values import as_text
 
 _PERSON = (
-    r"((first|last|full|given|family|middle|user|display|student|learner|sortable|short|preferred|nick) ?)?name"
-    r"|student|learner|surname|forename|login|(pre)?nom|(vor|nach)name|nombre|apellidos?|nome"
+    r"(?!.*(course|module|program|school|class|group|section|campus|subject|department|faculty|unit)).*name"
+    r"|student|learner|surname|forename|login|(pre)?nom|nombre|apellidos?|nome"
     r"|ονομα|επωνυμο|επιθετο|ονοματεπωνυμο|πατρωνυμο"
 )
 _CONTACT = r"\b(phone|telephone|mobile|tel|street|postcode|zip|ssn|passport|ip|τηλεφωνο)\b"

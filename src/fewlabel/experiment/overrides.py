@@ -56,15 +56,13 @@ def _texts(text: str, sweep: bool, *, listed: bool) -> list[Any]:
     """Text stays as typed: 007 is not 7, and ${x} is not looked up. Only `null` means no value."""
     values = _split(text) if sweep else [text]
     if listed:
-        return [
-            [
-                _plain(item)
-                for item in _split(value.removeprefix("[").removesuffix("]") if value.startswith("[") else value)
-                if item not in ("", "null")
-            ]
-            for value in values
-        ]
+        return list(map(_names, values))
     return [None if value in ("null", "") else _plain(value) for value in values]
+
+
+def _names(text: str) -> list[str]:
+    inside = text[1:-1] if text.startswith("[") and text.endswith("]") else text
+    return [_plain(name) for name in _split(inside) if name not in ("", "null")]
 
 
 def _split(text: str) -> list[str]:

@@ -122,7 +122,7 @@ class Sweep:
             order = {work: i for i, work in enumerate(dict.fromkeys(job.shared_work() for job in todo))}
             failures += self._launch(sorted(todo, key=lambda job: order[job.shared_work()]), advance)
             done = stored(True)
-        # What an earlier sweep left half-written. It cannot be another's work in progress after this long.
+        # Unfinished both before and after this sweep's work, so left by one that was stopped.
         discard(self.store, [broken[place(job)] for job in jobs if place(job) in broken])
         failed = {failure.name for failure in failures}
         runs = [(job.cell, done[place(job)]) for job in jobs if place(job) in done and job.cell.name() not in failed]
