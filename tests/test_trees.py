@@ -69,6 +69,16 @@ def test_equal_rows_count_as_many():
     np.testing.assert_allclose(GradientBoosting(max_iter=20).fit(X, y).predict_proba(new), theirs, atol=1e-6)
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_boosting_equals_scikit_learn_on_one_hot_columns(classes):
+    X, y, new = problem(900, classes)
+    X, new = (
+        np.hstack([np.eye(9)[(2 * r[:, :3]).astype(int).clip(-4, 4)].reshape(-1, 27), r[:, :1]]) for r in (X, new)
+    )
+    theirs = HistGradientBoostingClassifier(max_iter=30).fit(X, y).predict_proba(new)
+    np.testing.assert_allclose(GradientBoosting(max_iter=30).fit(X, y).predict_proba(new), theirs, atol=1e-6)
+
+
 def test_boosting_stops_early_on_noise():
     random = np.random.default_rng(0)
     model = GradientBoosting(random_state=0).fit(random.normal(size=(10_500, 3)), random.integers(2, size=10_500))

@@ -48,6 +48,7 @@ class Task:
         self.unlabelled = self.random.permutation(np.flatnonzero(codes == UNLABELLED))
         self.shares = np.bincount(self.labelled.labels) / len(known)
         self.rounds: list[Batch] = []
+        self._neighbours: dict[int, list[tuple[str, int]]] = {}  # a learner's k, to be capped at its rows
         self._prepared: Any = ...
         self._merged: dict[bytes, tuple[Array | None, Array | None]] = {}
 
@@ -63,7 +64,10 @@ class Task:
             if name.endswith("class_weight") and isinstance(value, dict):
                 template.set_params(**{name: {i: value.get(c, 1.0) for i, c in enumerate(self.classes)}})
         seeded = [n for n, value in settings.items() if n.endswith("random_state") and (reseed or value is None)]
-        return [_copy(template).set_params(**{name: self.seed() for name in seeded}) for _ in range(count)]
+        made = [_copy(template).set_params(**{name: self.seed() for name in seeded}) for _ in range(count)]
+        neighbours = [(name, k) for name, k in settings.items() if name.endswith("n_neighbors") and k]
+        self._neighbours |= dict.fromkeys(map(id, made), neighbours)
+        return made
 
     def fit(self, learner: Any, batch: Batch, columns: Array | None = None, weight: Array | None = None) -> Member:
         codes = self.sorted_code[batch.labels]
@@ -77,8 +81,7 @@ class Task:
         if hasattr(estimator, "fit_checked"):
             estimator.fit_checked(X, y, present, weight)
             return member
-        settings = estimator.get_params()
-        estimator.set_params(**{n: len(y) for n, k in settings.items() if n.endswith("n_neighbors") and k > len(y)})
+        estimator.set_params(**{name: len(y) for name, k in self._neighbours.get(id(learner), []) if k > len(y)})
         weighted = weight is not None and has_fit_parameter(estimator, "sample_weight")
         estimator.fit(X, y, **({"sample_weight": weight} if weighted else {}))
         if not hasattr(estimator, "predict_proba"):  # a stack knows only once it is fitted
@@ -144,5 +147,5 @@ class Task:
 
 
 def _copy(learner: Any) -> Any:
-    # Our trees hold nothing nested, and cloning one takes as long as fitting it.
-    return copy.copy(learner) if hasattr(learner, "fit_checked") else clone(learner)
+    # It is a clone already, and cloning again takes as long as fitting a tree. Our trees hold nothing nested.
+    return copy.copy(learner) if hasattr(learner, "fit_checked") else copy.deepcopy(learner)

@@ -84,8 +84,12 @@ class TreeLearner(ClassifierMixin, BaseEstimator):
         return self._to_proba(leaf_sums(self.nodes_, rows, self._n_outputs()))
 
     def predict_proba(self, X: Any) -> Array:
-        check_is_fitted(self)
-        return self.proba_checked(validate_data(self, X, reset=False, dtype=np.float64, ensure_all_finite="allow-nan"))
+        # For one tree, scikit-learn's checks take longer than predicting. A plain array needs none of them.
+        plain = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and len(X) > 0
+        if not (plain and X.shape[1] == vars(self).get("n_features_in_") and "feature_names_in_" not in vars(self)):
+            check_is_fitted(self)
+            X = validate_data(self, X, reset=False, dtype=np.float64, ensure_all_finite="allow-nan")
+        return self.proba_checked(X)
 
     def predict(self, X: Any) -> Array:
         best = self.predict_proba(X).argmax(axis=1)

@@ -56,6 +56,24 @@ def _bin(columns: Array, ordered: Array, max_bins: int, codes: Array, offset: Ar
             codes[f, i] = used if np.isnan(value) else at - first
 
 
+def uncommon_slots(bins: Bins, *, wanted: bool) -> tuple[Array, Array]:
+    """Each column's commonest slot, and each row's other slots, padded with commonest ones to one width.
+
+    One-hot columns are mostly zeros, so these are far fewer to count. Both are empty where they are not.
+    """
+    if wanted:
+        sample = bins.codes[:500] + bins.offset[:-1]
+        counts = np.bincount(sample.ravel(), minlength=len(bins.low))[sample]
+        commonest = np.take_along_axis(bins.codes, counts.argmax(axis=0)[None], axis=0)
+        is_common = bins.codes == commonest
+        width = is_common.shape[1] - is_common.sum(axis=1).min()
+        if 0 < width < 0.7 * is_common.shape[1]:
+            columns = np.argsort(is_common, axis=1, kind="stable")[:, :width]
+            slots = np.take_along_axis(bins.codes, columns, axis=1) + bins.offset[columns]
+            return commonest[0] + bins.offset[:-1], np.ascontiguousarray(slots)
+    return np.empty(0, np.uint32), np.empty((0, 0), np.uint32)
+
+
 def merge_equal_rows(bins: Bins, *labels: Array) -> tuple[Bins, Array, Array]:
     """Bins with one row for each set of rows that agree in their codes and `labels`; see `distinct_rows`."""
     extras = [np.ascontiguousarray(label)[:, None].view(np.uint8) for label in labels]

@@ -16,7 +16,7 @@ from numba import njit, types
 from numba.extending import intrinsic
 
 from fewlabel.arrays import Array
-from fewlabel.trees.binning import Bins
+from fewlabel.trees.binning import Bins, uncommon_slots
 from fewlabel.trees.nodes import Nodes
 
 # These functions allocate nothing, so reference counting, which costs more than a small node, is off.
@@ -54,11 +54,21 @@ class Work(NamedTuple):
     histograms: Array  # several if a child's can be had from its parent's by subtraction
     flat: Array  # the same memory with one line a histogram, for loops that vectorise
     features: Array  # for each histogram: the columns that may still be split
+    common: Array  # see `uncommon_slots`
+    uncommon: Array
+    columns: Array  # the codes column by column, where every column is counted and most values differ
     running: Array
     random: Array
 
 
 START, STOP, DEPTH, HISTOGRAM, USABLE, FEATURE, CUT, NEXT, MISSING_LEFT = range(9)  # columns of Work.state
+
+
+def _aligned(lines: int, width: int) -> Array:
+    """Zeros that start on a cache line. A vector that straddles two is several times slower to add to."""
+    memory = np.zeros(lines * width + 8)
+    start = -memory.__array_interface__["data"][0] % 64 // 8
+    return memory[start : start + lines * width].reshape(lines, width)
 
 
 def workspace(bins: Bins, rules: Rules, n_outputs: int, seed: int) -> Work:
@@ -67,11 +77,13 @@ def workspace(bins: Bins, rules: Rules, n_outputs: int, seed: int) -> Work:
     padded = -(-width // 4) * 4
     size = len(bins.low) * padded
     kept = rules.max_leaves if rules.boosting and rules.max_leaves * size * 8 < _KEPT_HISTOGRAM_BYTES else 1
-    flat = np.empty((kept, size))
+    flat = _aligned(kept, size)
+    common, uncommon = uncommon_slots(bins, wanted=kept > 1)
+    by_column = kept > 1 and not uncommon.size and len(bins.low) > 32 * n_columns
     return Work(
         rows=np.empty(n_rows, np.uint32),
         spare=np.empty(n_rows, np.uint32),
-        stats=np.zeros((n_rows, padded)),
+        stats=_aligned(n_rows, padded),
         totals=np.empty((n_nodes, width)),
         left_totals=np.empty((n_nodes, width)),
         gain=np.empty(n_nodes),
@@ -80,6 +92,9 @@ def workspace(bins: Bins, rules: Rules, n_outputs: int, seed: int) -> Work:
         histograms=flat.reshape(kept, -1, padded),
         flat=flat,
         features=np.empty((kept, n_columns), np.uint32),
+        common=common,
+        uncommon=uncommon,
+        columns=np.ascontiguousarray(bins.codes.T) if by_column else np.empty((0, 0), np.uint8),
         running=np.empty(width),
         random=np.array([seed], np.uint64),
     )
@@ -120,17 +135,48 @@ def _fill(bins: Bins, work: Work, node: int, features: Array) -> None:
     """Build the node's histogram for these columns."""
     histogram = work.histograms[work.state[node, HISTOGRAM]]
     rows = work.rows[work.state[node, START] : work.state[node, STOP]]
-    for first in range(0, len(features), 32):  # so that the slots being written stay in cache
-        block = features[first : first + 32]
-        for f in block:
-            slots = _slots(bins, work, work.state[node, HISTOGRAM], f)
-            for i in range(len(slots)):
-                slots[i] = 0.0
-        for at in range(0, histogram.shape[1], 4):
-            for row in rows:
-                codes, stats = bins.codes[row], work.stats[row]
-                for f in block:
-                    _add_four(histogram[np.uint64(bins.offset[f] + codes[f])], stats, at)
+    for f in features:
+        slots = _slots(bins, work, work.state[node, HISTOGRAM], f)
+        for i in range(len(slots)):
+            slots[i] = 0.0
+    if work.uncommon.size:
+        _count_uncommon(bins, work, histogram, rows, features, work.totals[node])
+    elif work.columns.size:
+        for first in range(0, len(rows), 4096):  # so that these rows' stats and one column's slots stay in cache
+            for f in features:
+                codes, own = work.columns[f], histogram[bins.offset[f] :]
+                for row in rows[first : first + 4096]:
+                    _add_four(own[codes[row]], work.stats[row], np.int64(0))
+    else:
+        for first in range(0, len(features), 32):  # so that the slots being written stay in cache
+            _count_rows(bins, work, histogram, rows, features[first : first + 32])
+
+
+@inlined
+def _count_rows(bins: Bins, work: Work, histogram: Array, rows: Array, features: Array) -> None:
+    for at in range(0, histogram.shape[1], 8):
+        both = at + 4 < histogram.shape[1]  # two vectors at a time, so that one need not wait for the other
+        for row in rows:
+            codes, stats = bins.codes[row], work.stats[row]
+            for f in features:
+                slot = histogram[np.uint64(bins.offset[f] + codes[f])]
+                _add_four(slot, stats, at)
+                if both:
+                    _add_four(slot, stats, at + 4)
+
+
+@inlined
+def _count_uncommon(bins: Bins, work: Work, histogram: Array, rows: Array, features: Array, total: Array) -> None:
+    """Each column's commonest slot is not counted, but gets what the others leave of the node's totals."""
+    for row in rows:
+        for slot in work.uncommon[row]:
+            _add_four(histogram[slot], work.stats[row], np.int64(0))
+    for f in features:
+        count, weight, amount, common = total[COUNT], total[WEIGHT], total[SUMS], histogram[work.common[f]]
+        common[COUNT] = common[WEIGHT] = common[SUMS] = 0.0
+        for other in histogram[bins.offset[f] : bins.offset[f + 1]]:
+            count, weight, amount = count - other[COUNT], weight - other[WEIGHT], amount - other[SUMS]
+        common[COUNT], common[WEIGHT], common[SUMS] = count, weight, amount
 
 
 @inlined

@@ -9,7 +9,8 @@ from fewlabel.arrays import Array
 from fewlabel.trees.nodes import Nodes
 
 _BLOCK = 2048  # rows whose columns, node numbers and sums fit in cache together
-_CHUNK = 8 * _BLOCK
+_CHUNK = 8 * _BLOCK - 8  # at a power of two, all columns would compete for the same cache lines
+_SWEPT = 2400  # nodes times bytes a cell, up to which sweeping beats walking
 
 
 class Ranked(NamedTuple):
@@ -38,7 +39,8 @@ def rank_columns(X: Array) -> Ranked | None:
 def leaf_sums(nodes: Nodes, X: Array, n_outputs: int) -> Array:
     """(rows, outputs). Trees with one value a leaf take turns over the outputs, as boosting's do."""
     sums = np.zeros((n_outputs, len(X)))
-    by_column = len(nodes.roots) > 8  # turning the rows round pays only over several trees
+    # Turning the rows round pays only for several trees that are small enough to sweep.
+    by_column = len(nodes.roots) > 8 and len(nodes.feature) * 8 < _SWEPT * len(nodes.roots)
     for first in range(0, len(X), _CHUNK):
         rows = X[first : first + _CHUNK]
         steps = (1, len(rows)) if by_column else (X.shape[1], 1)
@@ -90,7 +92,7 @@ def _add_leaves(
             own = slice(nodes.roots[tree], nodes.roots[tree + 1])
             splits = (feature[own], threshold[own], nodes.missing_left[own], nodes.left[own])
             output = tree * nodes.value.shape[1] % len(sums)
-            if row_step == 1 and size > 16 and len(splits[0]) * cells.itemsize < 2400:
+            if row_step == 1 and size > 16 and len(splits[0]) * cells.itemsize < _SWEPT:
                 _sweep(splits, block, column_step, narrow[:size])
                 _add(nodes.value[own], narrow[:size], sums[output:], first_sum + first)
             else:
@@ -130,10 +132,12 @@ def _walk(splits: tuple[Array, ...], cells: Array, row_step: int, column_step: i
         for row in moving[:n_moving]:
             node = at[row]
             value = cells[np.uint64(row * row_step + feature[node] * column_step)]
-            goes_left = (value <= threshold[node]) | ((value != value) & missing_left[node])
-            at[row] = left[node] + np.uint32(not goes_left)
+            goes_left = value <= threshold[node]
+            if value != value:
+                goes_left = missing_left[node]
+            at[row] = child = np.uint32(left[node] + np.uint32(not goes_left))
             moving[np.uint64(still)] = row
-            still += feature[at[row]] >= 0
+            still += feature[child] >= 0
         n_moving = still
 
 
