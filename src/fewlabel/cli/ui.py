@@ -45,7 +45,7 @@ def run(options: argparse.Namespace) -> None:
         "1",
     ]
     settings = {"MLFLOW_BACKEND_STORE_URI": store.uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop the server too, as Ctrl-C does
     quiet = subprocess.DEVNULL
     server = subprocess.Popen(
         [*command, "--no-serve-artifacts"],

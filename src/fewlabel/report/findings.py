@@ -30,7 +30,7 @@ def findings(study: Study, ranked: tuple[Ranking, int] | None) -> list[str]:
         )
     if constant := int(study.cells["constant"].sum()):
         found.append(
-            f"{constant} of {len(study.cells)} set-ups predict one class in most folds, so they win no fairness."
+            f"{constant} of {len(study.cells)} set-ups predict one class in most folds, and win no fairness table."
         )
     if study.cells["data"].nunique() > study.cells["dataset"].nunique():
         found.append("Some datasets come in several versions or protocols. Each is named in brackets, and kept apart.")

@@ -36,7 +36,7 @@ class OptunaSweeper(grid.GridSweeper):
                 if isinstance(value, RangeSweep) and all(
                     isinstance(n, int) for n in (value.start, value.stop, value.step)
                 ):
-                    space[key] = IntDistribution(int(value.start), int(value.stop or 0) - 1, step=int(value.step))
+                    space[key] = IntDistribution(int(value.start or 0), int(value.stop or 0) - 1, step=int(value.step))
                     continue
             except ValueError as error:
                 raise UserError(f"Cannot search '{argument}': {error}") from error
