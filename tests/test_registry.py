@@ -105,7 +105,7 @@ def test_the_model_loads_without_fewlabel_torch_or_sdv(cli, registered):
         "        if name in ('torch', 'sdv', 'hydra', 'shap', 'pooch', 'optuna'): raise ModuleNotFoundError(name)\n"
         "sys.meta_path.insert(0, Absent)\n"
         "import mlflow, pandas\n"
-        "scores = mlflow.pyfunc.load_model('model').predict(pandas.read_csv('term.csv'))['score']\n"
+        "scores = mlflow.pyfunc.load_model('model').predict(pandas.read_csv('term.csv', na_filter=False))['score']\n"
         "print(sys.modules['fewlabel'].__file__, scores.max())"
     )
     source, best = subprocess.run(

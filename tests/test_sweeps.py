@@ -30,7 +30,8 @@ def test_finished_runs_are_skipped_until_forced_or_their_data_changes(cli):
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_sweep_resumes_to_the_same_results(cli, stop):
-    process = start(*SWEEP, "n_jobs=2")
+    # A test run in the background inherits an ignored Ctrl-C, which a terminal would not have.
+    process = start(*SWEEP, "n_jobs=2", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     wait_for(lambda: len(list(Path("mlruns").glob("artifacts/*/artifacts/details.json"))) >= 2)
     process.send_signal(stop)
     output = process.communicate(timeout=60)[0]  # returns only once the workers have gone too

@@ -23,7 +23,7 @@ def _unlabelled_pairs(study: Study, metric: str) -> Iterator[tuple[Any, BySeed]]
     cells = study.cells[
         [run.params["method"] != "supervised" and run.params["fairness"] == "none" for run in study.cells["run"]]
     ]
-    with_unlabelled = cells[[sum(details["labels_used"]) < details["rows"] for details in cells["details"]]]
+    with_unlabelled = cells.loc[[sum(details["labels_used"]) < details["rows"] for details in cells["details"]]]
     for _, variants in with_unlabelled.groupby(["data", "ratio", "method", "classifier"], sort=False):
         plain = variants[variants["generator"] == "none"]
         for cell in (plain if len(plain) else variants).itertuples():

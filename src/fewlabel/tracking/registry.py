@@ -34,7 +34,9 @@ def crown(store: Store, name: str, run: Run, card: str) -> str:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
         tags = {tag: run.tags[tag] for tag in ("data.simulated", "data.fingerprint")}
-        version = client.create_model_version(name, source, run.id, tags, description=card[:5000]).version
+        version = client.create_model_version(
+            name, source, run.id, tags, description=card[:5000], model_id=source.removeprefix("models:/")
+        ).version
         client.update_registered_model(
             name, "Trained on SIMULATED data." if run.simulated else f"From the run {run.id}."
         )
