@@ -1,7 +1,6 @@
 """The whole recipe as one estimator: encoding, synthetic rows, a method, and the decision."""
 
 import copy
-from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -20,6 +19,7 @@ from fewlabel.errors import UserError, unknown
 from fewlabel.labels import UNLABELLED, encode_labels
 from fewlabel.methods.auto import AutoSSL
 from fewlabel.methods.base import ScoresLabelledRows
+from fewlabel.methods.views import view_positions
 
 _CHUNK_CELLS = 4_000_000  # encoded at a time when predicting
 
@@ -107,12 +107,8 @@ class FewLabelClassifier(ScoresLabelledRows, BaseEstimator):
         """Views name the table's columns, and a category has become several."""
         if (views := getattr(method, "views", None)) is None:
             return method
-        position = {i: i for i in range(X.shape[1])} | {name: i for i, name in enumerate(X.columns)}
-        encoded = []
-        for view in views.values() if isinstance(views, Mapping) else views:
-            for column in (column for column in view if column not in position):
-                raise unknown("column in views", column, X.columns)
-            encoded.append(np.flatnonzero(np.isin(self.encoder_.source_, [position[c] for c in view])).tolist())
+        positions = view_positions(views, X.columns, X.shape[1])
+        encoded = [np.flatnonzero(np.isin(self.encoder_.source_, view)).tolist() for view in positions]
         return method.set_params(views=encoded)
 
     def _fit_decision(self, real: Array, codes: Array, sensitive: Any) -> None:

@@ -27,7 +27,6 @@ from fewlabel.tracking.store import Store, tracking_uri
 class Outcome:
     runs: list[tuple[Cell, Run]] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
-    skipped: int = 0
 
 
 class Sweep:
@@ -126,7 +125,7 @@ class Sweep:
         discard(self.store, [broken[place(job)] for job in jobs if place(job) in broken])
         failed = {failure.name for failure in failures}
         runs = [(job.cell, done[place(job)]) for job in jobs if place(job) in done and job.cell.name() not in failed]
-        return Outcome(runs, failures, len(jobs) - len(todo))
+        return Outcome(runs, failures)
 
     def _launch(self, jobs: list[Job], advance: Callable[[float], None] | None) -> list[Failure]:
         if not self.local:

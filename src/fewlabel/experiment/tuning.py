@@ -1,7 +1,5 @@
 """Search settings with Optuna on part of the rows; score the winner and the default once on the rest."""
 
-import functools
-import io
 import math
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +8,7 @@ from typing import Any
 import optuna
 from filelock import FileLock
 from optuna.distributions import BaseDistribution
-from optuna.trial import FrozenTrial, TrialState
+from optuna.trial import TrialState
 
 from fewlabel import console
 from fewlabel.errors import UserError, unknown
@@ -24,19 +22,8 @@ from fewlabel.experiment.sweep import Outcome, Sweep
 from fewlabel.report.tuning import study_figures
 from fewlabel.tracking.runs import KIND_TAG, PARENT_TAG, Run, close_study, open_study
 
-OBJECTIVES = (
-    *(
-        "accuracy",
-        "balanced_accuracy",
-        "f1_macro",
-        "f1_weighted",
-        "mcc",
-        "roc_auc",
-        "precision_at_k",
-        "brier",
-    ),
-    *("dp_diff", "eo_diff", "eo_diff_mean", "pooled_dp_diff", "pooled_eo_diff"),
-)
+_SCORES = ("accuracy", "balanced_accuracy", "f1_macro", "f1_weighted", "mcc", "roc_auc", "precision_at_k", "brier")
+_GAPS = ("dp_diff", "eo_diff", "eo_diff_mean", "pooled_dp_diff", "pooled_eo_diff")
 
 
 @dataclass
@@ -61,13 +48,13 @@ class Search:
     def _values(self, run: Run) -> list[float]:
         # Predicting one class closes every gap, so it gets the worst gap instead.
         return [
-            1.0 if "_diff" in name and run.mostly_constant else run.metrics.get(name, math.nan)
+            1.0 if name in _GAPS and run.mostly_constant else run.metrics.get(name, math.nan)
             for name in self.objectives
         ]
 
     def run(self) -> Outcome:
-        for name in (name for name in self.objectives if name not in OBJECTIVES):
-            raise unknown("objective", name, OBJECTIVES)
+        for name in (name for name in self.objectives if name not in _SCORES + _GAPS):
+            raise unknown("objective", name, _SCORES + _GAPS)
         if len(self.objectives) not in (1, 2):
             raise UserError(f"hydra.sweeper.objectives takes one or two metrics, got {self.objectives}.")
         optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -77,9 +64,11 @@ class Search:
         name = f"{default.config['dataset']['name']}-{digest(job.key, repr(self.space), self.objectives, experiment)}"
         parent = open_study(self.sweep.store, experiment, name, f"tune {default.name()}", default.choices)
         study, failures = self._study(name, forget=default.config["force"]), []
+        if done := sum(trial.state.is_finished() and "ended" in trial.user_attrs for trial in study.trials):
+            console.say(f"Resuming the study {name}: {done} trials are finished.")
         with console.progress(self.n_trials) as advance:
-            advance(len(self._ended(study)))
-            while (number := len(self._ended(study))) < self.n_trials:
+            advance(done)
+            for number in range(done, self.n_trials):
                 # Seeded by the trial's number, so a resumed study proposes what an unbroken one would.
                 study.sampler = optuna.samplers.TPESampler(seed=int(digest(seed, number)[:7], 16))
                 trial = study.ask(self.space)
@@ -98,20 +87,17 @@ class Search:
         folder.mkdir(exist_ok=True)
         storage = self.storage or f"sqlite:///{(folder / 'optuna.db').as_posix()}"
         directions: Any = ["minimize" if lower_is_better(objective) else "maximize" for objective in self.objectives]
-        create = functools.partial(optuna.create_study, storage=storage, study_name=name, directions=directions)
         with FileLock(folder / ".lock"):
             if forget and name in optuna.get_all_study_names(storage):
                 optuna.delete_study(study_name=name, storage=storage)
-            study = create(load_if_exists=True)
+            study = optuna.create_study(storage=storage, study_name=name, directions=directions, load_if_exists=True)
         for trial in study.get_trials(states=[TrialState.RUNNING]):  # interrupted, so it does not count
             study.tell(trial.number, state=TrialState.FAIL)
-        if done := len(self._ended(study)):
-            console.say(f"Resuming the study {name}: {done} trials are finished.")
         return study
 
-    @staticmethod
-    def _ended(study: optuna.Study) -> list[FrozenTrial]:
-        return [trial for trial in study.trials if trial.state.is_finished() and trial.user_attrs.get("ended")]
+    def _line(self, trial: optuna.trial.FrozenTrial) -> str:
+        scores = ", ".join(f"{name} {value:.3f}" for name, value in zip(self.objectives, trial.values))
+        return f"  {scores}: {' '.join(f'{key}={value}' for key, value in trial.params.items())}\n"
 
     def _conclude(self, study: optuna.Study, parent: str, failures: list[Failure]) -> Outcome:
         if not study.best_trials:
@@ -132,13 +118,10 @@ class Search:
                 f"holdout_{cell.tags['tune.role']}_{name}": value
                 for name, value in zip(self.objectives, self._values(run))
             }
-        lines = io.StringIO()
-        for trial in front if len(self.objectives) > 1 else front[:1]:
-            scores = ", ".join(f"{name} {value:.3f}" for name, value in zip(self.objectives, trial.values))
-            print(f"  {scores}: {' '.join(f'{key}={value}' for key, value in trial.params.items())}", file=lines)
+        lines = "".join(self._line(trial) for trial in (front if len(self.objectives) > 1 else front[:1]))
         title = "Pareto front; the first is the winner" if len(self.objectives) > 1 else "Best trial"
-        console.say(f"{title} (the search's own score, which is optimistic):\n{lines.getvalue()}On the held-out rows:")
-        files = study_figures(study, self.objectives) | {"best.txt": lines.getvalue()}
+        console.say(f"{title} (the search's own score, which is optimistic):\n{lines}On the held-out rows:")
+        files = study_figures(study, self.objectives) | {"best.txt": lines}
         close_study(
             self.sweep.store,
             parent,

@@ -18,7 +18,7 @@ from fewlabel.methods.member import Member
 from fewlabel.methods.task import Batch, Task
 from fewlabel.trees import DecisionTree
 
-_COUNTS = ("n_estimators", "k_best", "k_neighbors", "n_neighbors", "subspace_size", "max_unlabelled")
+_COUNTS = ("k_best", "k_neighbors", "n_neighbors", "subspace_size", "max_unlabelled")
 _SHARES = ("threshold", "rejection_threshold", "alpha")
 
 
@@ -41,6 +41,7 @@ class SelfLabelled(ScoresLabelledRows, BaseEstimator):
     estimator: Any
     random_state: Any
     takes_synthetic_rows: ClassVar[bool] = True
+    fewest_members: ClassVar[int] = 1  # 2 where a member is taught by the others
 
     def _learn(self, task: Task) -> list[Member]:
         raise NotImplementedError
@@ -56,6 +57,8 @@ class SelfLabelled(ScoresLabelledRows, BaseEstimator):
         for name, value in self.get_params(deep=False).items():
             if name in ("max_iter", "max_iterations"):
                 params.whole(name, value, 0)
+            elif name == "n_estimators":
+                params.whole(name, value, self.fewest_members)
             elif name in _COUNTS:
                 params.whole(name, value, 1, optional=name == "subspace_size")
             elif name in _SHARES:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from fewlabel import params
 from fewlabel.arrays import Array
 from fewlabel.methods.base import SelfLabelled, majority_vote
 from fewlabel.methods.member import Member
@@ -16,6 +15,8 @@ from fewlabel.methods.task import Batch, Task
 
 class CoForest(SelfLabelled):
     """Each random tree is taught by all the others, for as long as their out-of-bag error falls."""
+
+    fewest_members = 2
 
     def __init__(
         self,
@@ -31,10 +32,6 @@ class CoForest(SelfLabelled):
         self.threshold = threshold
         self.max_iterations = max_iterations
         self.random_state = random_state
-
-    def check_parameters(self) -> None:
-        super().check_parameters()
-        params.whole("n_estimators", self.n_estimators, 2)
 
     def _learn(self, task: Task) -> list[Member]:
         learners = task.learners(self._base(), self.n_estimators)

@@ -1,16 +1,16 @@
 """Co-Training. Blum and Mitchell (1998), Combining labeled and unlabeled data with co-training."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from fewlabel.arrays import Array
-from fewlabel.errors import UserError, unknown
 from fewlabel.methods.base import SelfLabelled
 from fewlabel.methods.member import Member
 from fewlabel.methods.selection import class_quota, most_confident, without
 from fewlabel.methods.task import NO_ROWS, Batch, Task
+from fewlabel.methods.views import views_of
 
 
 class CoTraining(SelfLabelled):
@@ -35,21 +35,8 @@ class CoTraining(SelfLabelled):
         self.poolsize = poolsize
         self.random_state = random_state
 
-    def _views(self, task: Task) -> list[Array]:
-        if self.views is None:
-            columns = task.random.permutation(task.n_features)
-            return [np.sort(half) for half in np.array_split(columns, 2)] if len(columns) > 1 else [columns] * 2
-        given = list(self.views.values() if isinstance(self.views, Mapping) else self.views)
-        if len(given) < 2 or not all(map(len, given)):
-            raise UserError(f"views must be two or more lists of columns, none empty, got {self.views!r}.")
-        position = {name: i for i, name in enumerate(getattr(self, "feature_names_in_", []))}
-        position |= {i: i for i in range(task.n_features)}
-        for column in (column for view in given for column in view if column not in position):
-            raise unknown("column in views", column, position)
-        return [np.array([position[column] for column in view]) for view in given]
-
     def _learn(self, task: Task) -> list[Member]:
-        self.views_ = self._views(task)
+        self.views_ = views_of(self, task)
         learners = task.learners(self._base(), len(self.views_))
         training, left = task.labelled, task.unlabelled
         quota = class_quota(task.shares, most=self.poolsize / 5)

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from fewlabel import params
 from fewlabel.methods.base import SelfLabelled
 from fewlabel.methods.member import Member
 from fewlabel.methods.selection import class_quota, most_confident, without
@@ -13,6 +12,8 @@ from fewlabel.methods.task import Task
 
 class CoBC(SelfLabelled):
     """A bagged committee. Each member has its own training set, which the other members add to."""
+
+    fewest_members = 2
 
     def __init__(
         self,
@@ -28,10 +29,6 @@ class CoBC(SelfLabelled):
         self.max_iterations = max_iterations
         self.poolsize = poolsize
         self.random_state = random_state
-
-    def check_parameters(self) -> None:
-        super().check_parameters()
-        params.whole("n_estimators", self.n_estimators, 2)
 
     def _learn(self, task: Task) -> list[Member]:
         learners = task.learners(self._base(), self.n_estimators)

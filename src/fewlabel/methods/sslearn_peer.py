@@ -12,10 +12,10 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.semi_supervised import SelfTrainingClassifier
 
 from fewlabel import params
-from fewlabel.labels import UNLABELLED
-from fewlabel.methods.co_training import CoTraining
+from fewlabel.methods.base import SelfLabelled
 from fewlabel.methods.member import Member
 from fewlabel.methods.task import Task
+from fewlabel.methods.views import views_of
 from fewlabel.seeding import global_seed
 
 # Each method's class in sslearn, and what it does that its paper does not.
@@ -42,7 +42,7 @@ PEERS = {
 }
 
 
-class SslearnPeer(CoTraining):
+class SslearnPeer(SelfLabelled):
     """sslearn's method `name` behind our interface. `options` go to its constructor; `views` are Co-Training's."""
 
     def __init__(
@@ -80,20 +80,15 @@ class SslearnPeer(CoTraining):
         return getattr(wrapper, PEERS[self.name][0])(base, **options)
 
     def _learn(self, task: Task) -> list[Member]:
-        y = np.full(len(task.X), UNLABELLED)
-        y[task.labelled.rows] = task.sorted_code[task.labelled.labels]
         extra = {}
         if self.name == "co_training":  # sslearn takes exactly two views
-            first, *rest = self._views(task)
+            first, *rest = views_of(self, task)
             self.views_ = [first, np.concatenate(rest)]
             extra = {"features": [view.tolist() for view in self.views_]}
         # A seeded base learner makes sslearn's members identical, so the seed goes in through NumPy.
         with global_seed(task.seed()), contextlib.redirect_stdout(io.StringIO()):
-            peer = self._peer().fit(task.X, y, **extra)
+            peer = self._peer().fit(task.X, task.codes, **extra)
         return [PeerMember(peer, task.own_code, task.n_classes)]
-
-    def _combine(self, probas: Any) -> Any:
-        return next(probas)
 
 
 class PeerMember(Member):

@@ -36,7 +36,7 @@ class Task:
     whatever the names."""
 
     def __init__(self, X: Any, codes: Array, classes: Array, synthetic: Array, seed: int) -> None:
-        self.X, self.classes, self.synthetic = X, classes, synthetic
+        self.X, self.codes, self.classes, self.synthetic = X, codes, classes, synthetic
         self.n_features, self.n_classes = X.shape[1], len(classes)
         self.random = np.random.default_rng(seed)
         known = np.flatnonzero(codes != UNLABELLED)
