@@ -31,22 +31,14 @@ ABLATIONS = {
 def _bundled(name: str, ratio: float) -> Iterator[Split]:
     X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
     for seed, (train, test) in enumerate(StratifiedKFold(5, shuffle=True, random_state=0).split(X, y)):
-        scale, labels = (
-            StandardScaler().fit(X[train]),
-            hide_labels(y[train], ratio, np.random.default_rng(seed)),
-        )
+        scale, labels = StandardScaler().fit(X[train]), hide_labels(y[train], ratio, np.random.default_rng(seed))
         yield Split(scale.transform(X[train]), labels, scale.transform(X[test]), y[test], seed)
 
 
 def _cells() -> Iterator[tuple[str, str, float, Iterator[Split]]]:
     for ratio in RATIOS:
         for name in REAL:
-            yield (
-                "five",
-                name,
-                ratio,
-                itertools.chain(*(splits(table(name), ratio, seed=seed) for seed in (0, 10))),
-            )
+            yield "five", name, ratio, itertools.chain(*(splits(table(name), ratio, seed=seed) for seed in (0, 10)))
         yield "other", "student_mat", ratio, splits(table("student_mat"), ratio)
         for module, presentation, k in (("FFF", "2014J", 1), ("EEE", "2013J", 2)):
             course = table("oulad", module=module, presentation=presentation, k=k)
@@ -72,10 +64,7 @@ def _measures(split: Split) -> Iterator[tuple[str, dict[str, Any]]]:
                 scored(SslearnPeer(DecisionTreeClassifier(), name=name, random_state=split.seed), split),
             )
         except ValueError:  # Rel-Rasco crashes with one label a class; Rasco stands in, so no fold is lost
-            yield (
-                f"sslearn {name} dt",
-                scored(SslearnPeer(DecisionTreeClassifier(), random_state=split.seed), split),
-            )
+            yield f"sslearn {name} dt", scored(SslearnPeer(DecisionTreeClassifier(), random_state=split.seed), split)
 
 
 def main() -> None:
@@ -93,10 +82,7 @@ def main() -> None:
         cells = results.groupby(["setup", "dataset", "ratio"], sort=False).mean(numeric_only=True)
         means = cells.groupby("setup", sort=False).mean()
         by_dataset = cells["f1_macro"].groupby(["setup", "dataset"], sort=False).mean().unstack()
-        show(
-            f"The {group} datasets: means over ratios {RATIOS}, then macro F1 by dataset",
-            means.join(by_dataset),
-        )
+        show(f"The {group} datasets: means over ratios {RATIOS}, then macro F1 by dataset", means.join(by_dataset))
     show(
         "Calibration error of auto, for the first class",
         pd.DataFrame(calibration).pivot_table("error", "dataset", "ratio"),

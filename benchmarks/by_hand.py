@@ -34,11 +34,7 @@ def base_learner(name: str) -> Any:
         from xgboost import XGBClassifier
 
         return XGBClassifier(n_jobs=1)
-    return {
-        "rf": RandomForestClassifier,
-        "hgb": HistGradientBoostingClassifier,
-        "dt": DecisionTreeClassifier,
-    }[name]()
+    return {"rf": RandomForestClassifier, "hgb": HistGradientBoostingClassifier, "dt": DecisionTreeClassifier}[name]()
 
 
 def fit_method(method: str, classifier: str, X: np.ndarray, y: np.ndarray) -> Any:

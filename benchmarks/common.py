@@ -84,10 +84,7 @@ def measured(folder: Path | str, *arguments: str) -> Usage:
     """Run Python with these arguments in `folder`."""
     start, path = time.perf_counter(), os.pathsep.join([str(RESULTS.parents[1]), *sys.path])
     process = subprocess.Popen(
-        [sys.executable, *arguments],
-        cwd=folder,
-        env=os.environ | {"PYTHONPATH": path},
-        stdout=subprocess.DEVNULL,
+        [sys.executable, *arguments], cwd=folder, env=os.environ | {"PYTHONPATH": path}, stdout=subprocess.DEVNULL
     )
     _, status, usage = os.wait4(process.pid, 0)
     if status:

@@ -30,9 +30,7 @@ def _predictions(data: Table, fold: Fold) -> dict[str, Any]:
     plain = FewLabelClassifier(AutoSSL(), positive=positive, random_state=fold.seed).fit(X, fold.y)
     found = {"none": plain.predict(test)}
     runner_up = np.where(
-        np.arange(len(plain.classes_)) == positive,
-        0,
-        plain.predict_proba(test) * plain.method_.decision_weights_,
+        np.arange(len(plain.classes_)) == positive, 0, plain.predict_proba(test) * plain.method_.decision_weights_
     ).argmax(axis=1)
     for constraint in GAPS:
         ours = FewLabelClassifier(

@@ -59,11 +59,7 @@ def test_real_datasets(real_data, name, columns, classes):
 def test_oulad_knows_nothing_later_than_its_day():
     course = {"code_module": "AAA", "code_presentation": "2013J"}
     files = {
-        "assessments": {
-            "id_assessment": [1, 2, 3],
-            "assessment_type": ["TMA", "TMA", "Exam"],
-            "date": [20, 50, "?"],
-        }
+        "assessments": {"id_assessment": [1, 2, 3], "assessment_type": ["TMA", "TMA", "Exam"], "date": [20, 50, "?"]}
         | course,
         "studentRegistration": {
             "id_student": [1, 2, 3, 4],
@@ -71,10 +67,7 @@ def test_oulad_knows_nothing_later_than_its_day():
             "date_unregistration": ["?", 10, 40, "?"],
         }
         | course,
-        "studentInfo": {
-            "id_student": [1, 2, 3, 4],
-            "final_result": ["Pass", "Withdrawn", "Withdrawn", "Fail"],
-        }
+        "studentInfo": {"id_student": [1, 2, 3, 4], "final_result": ["Pass", "Withdrawn", "Withdrawn", "Fail"]}
         | course,
         "studentAssessment": {
             "id_assessment": [1, 1, 2],
@@ -105,11 +98,7 @@ def source(tmp_path, monkeypatch):
     )
     threading.Thread(target=server.serve_forever, daemon=True).start()
     checksum = hashlib.sha256(b"a,b\n1,2\n").hexdigest()
-    yield {
-        "url": f"http://127.0.0.1:{server.server_port}/served.zip",
-        "folder": "own",
-        "files": {"data.csv": checksum},
-    }
+    yield {"url": f"http://127.0.0.1:{server.server_port}/served.zip", "folder": "own", "files": {"data.csv": checksum}}
     server.shutdown()
     server.server_close()
 

@@ -33,11 +33,7 @@ def test_scores_equal_scikit_learns(seed):
 @pytest.mark.parametrize("n_groups", [2, 4])
 def test_gaps_equal_fairlearns(n_groups):
     random = np.random.default_rng(n_groups)
-    y, selected, group = (
-        random.random(300) < 0.4,
-        random.random(300) < 0.5,
-        random.integers(n_groups, size=300),
-    )
+    y, selected, group = random.random(300) < 0.4, random.random(300) < 0.5, random.integers(n_groups, size=300)
     assert gaps(y, selected, group) == pytest.approx(
         {
             "dp_diff": fairlearn.demographic_parity_difference(y, selected, sensitive_features=group),

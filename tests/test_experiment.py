@@ -54,14 +54,7 @@ def test_gaps_are_for_the_positive_class_of_three_with_text_labels():
 
 
 def test_the_readme_sweep_logs_all_that_it_should(cli):
-    out = cli(
-        "train",
-        "dataset=student,eap2024",
-        "-m",
-        "method=rasco,cobc",
-        "cv.folds=2",
-        "classifier.n_estimators=5",
-    )
+    out = cli("train", "dataset=student,eap2024", "-m", "method=rasco,cobc", "cv.folds=2", "classifier.n_estimators=5")
     runs, store = stored(), Store()
     assert "SIMULATED" in out
     assert "fewlabel ui" in out

@@ -24,11 +24,7 @@ def test_defaults_for_the_papers_data_and_for_a_users_file():
         "tvae",
         0.1,
     )
-    assert (own.choices["method"], own.choices["generator"], own.config["labeled_ratio"]) == (
-        "auto",
-        "none",
-        1,
-    )
+    assert (own.choices["method"], own.choices["generator"], own.config["labeled_ratio"]) == ("auto", "none", 1)
     assert cells("dataset=file", "generator=tvae")[0].config["generator"]["epochs"] == 6
 
 

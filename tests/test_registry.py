@@ -121,10 +121,7 @@ def test_the_served_model_answers_json_and_csv_as_predict_does(cli, registered):
     )
     rows.to_csv("term.csv", index=False)
     expected, port = rows[["StudentID"]].merge(listed(cli)[0]), free_port()
-    environment = {
-        "MLFLOW_TRACKING_URI": Store().uri,
-        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
-    }
+    environment = {"MLFLOW_TRACKING_URI": Store().uri, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     command = [
         sys.executable,
         "-m",

@@ -25,12 +25,7 @@ def study_of(*lines):
         runs.append(Run("id", "name", "1", "", settings, tags, metrics))
         scores = {"f1_macro": list(folds), "dp_diff": list(folds)}
         details.append(
-            {
-                "folds": scores,
-                "control_folds": {"f1_macro": [0.5] * len(folds)},
-                "labels_used": [5],
-                "rows": 50,
-            }
+            {"folds": scores, "control_folds": {"f1_macro": [0.5] * len(folds)}, "labels_used": [5], "rows": 50}
         )
     return Study("study", runs, details)
 

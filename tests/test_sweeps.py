@@ -108,12 +108,7 @@ def test_tuning_resumes_to_the_trials_of_an_unbroken_study(cli):
 
 
 def test_tuning_the_generator_for_two_objectives(cli):
-    out = cli(
-        *TUNE,
-        "generator=tvae",
-        "hydra.sweeper.n_trials=3",
-        "hydra.sweeper.objectives=[f1_macro,pooled_eo_diff]",
-    )
+    out = cli(*TUNE, "generator=tvae", "hydra.sweeper.n_trials=3", "hydra.sweeper.objectives=[f1_macro,pooled_eo_diff]")
     assert "Pareto front" in out
     [parent] = {run.tags["mlflow.parentRunId"] for run in stored("tune")}
     client = Store().client

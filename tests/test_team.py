@@ -31,11 +31,7 @@ def postgres():
 
         def run(program, *arguments):
             subprocess.run(
-                [found[-1] / program, *arguments],
-                check=True,
-                user=owner,
-                cwd=folder,
-                stdout=subprocess.DEVNULL,
+                [found[-1] / program, *arguments], check=True, user=owner, cwd=folder, stdout=subprocess.DEVNULL
             )
 
         run("initdb", "-D", "data", "-U", "mlflow", "-A", "trust", "-E", "UTF8", "--no-sync")
@@ -108,12 +104,7 @@ def test_every_command_works_on_a_server_that_stops_in_mid_sweep(cli, server):
 
 def test_a_databases_password_stays_out_of_errors(cli):
     error = cli(
-        "report",
-        "--out",
-        "report",
-        "--tracking-uri",
-        "nosuchdb://someone:hunter2@127.0.0.1/mlflow",
-        fails=True,
+        "report", "--out", "report", "--tracking-uri", "nosuchdb://someone:hunter2@127.0.0.1/mlflow", fails=True
     )
     assert "127.0.0.1/mlflow" in error
     assert "hunter2" not in error

@@ -134,18 +134,13 @@ def test_unsupported_parameters_are_refused():
     X, y, _ = problem(30)
     with pytest.raises(TypeError, match="ccp_alpha"):
         DecisionTree(ccp_alpha=0.1)
-    for learner in (
-        RandomForest(criterion="entropy"),
-        GradientBoosting(max_bins=256),
-        DecisionTree(max_depth=0),
-    ):
+    for learner in (RandomForest(criterion="entropy"), GradientBoosting(max_bins=256), DecisionTree(max_depth=0)):
         with pytest.raises(ValueError, match="must be"):
             learner.fit(X, y)
 
 
 @pytest.mark.parametrize(
-    ("part", "value"),
-    [("feature", 6), ("feature", -2), ("left", 0), ("left", 10**6), ("roots", 1), ("value", np.nan)],
+    ("part", "value"), [("feature", 6), ("feature", -2), ("left", 0), ("left", 10**6), ("roots", 1), ("value", np.nan)]
 )
 def test_malformed_saved_trees_are_refused(part, value):
     model = RandomForest(3, random_state=0).fit(*problem(50)[:2])

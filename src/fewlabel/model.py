@@ -24,11 +24,7 @@ FORMAT = 1
 CLASSIFIER_FILE, FACTS_FILE = "classifier.skops", "model.json"
 
 _ROWS = {"_fit_X", "X_", "X_train_", "support_vectors_", "rows_"}  # where estimators keep their training rows
-_ROW_LABELS = {
-    "transduction_",
-    "labeled_iter_",
-    "_sample_weight",
-}  # one value a row, which predicting never reads
+_ROW_LABELS = {"transduction_", "labeled_iter_", "_sample_weight"}  # one value a row, which predicting never reads
 _ESTIMATOR_PACKAGES = ("fewlabel", "sklearn", "sslearn", "xgboost")
 _PARTS = (
     "fewlabel.methods.member.Member",
@@ -61,10 +57,7 @@ class Model:
 
     def outputs(self, assessment: Assessment) -> pd.DataFrame:
         classes = np.array(self.schema.classes, dtype=object)[self.classifier.classes_]
-        columns = {
-            "score": assessment.proba[:, self.classifier.positive_],
-            "prediction": classes[assessment.predicted],
-        }
+        columns = {"score": assessment.proba[:, self.classifier.positive_], "prediction": classes[assessment.predicted]}
         return pd.DataFrame(columns | ({} if self.classifier.fairness_ is None else {"margin": assessment.margin}))
 
     def predict(self, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:

@@ -34,8 +34,7 @@ def rank(model: Model, raw: pd.DataFrame, top: int | None = None) -> tuple[pd.Da
     first = pd.DataFrame({0: as_text(ids.iloc[order]).array, "rank": np.arange(1, len(order) + 1)})
     title = f"{ids.name} (id)" if ids.name in ("rank", *outputs) else ids.name
     ranked = pd.concat(
-        [first.rename(columns={0: title}), outputs[["score", "prediction"]], reasons, outputs.iloc[:, 2:]],
-        axis=1,
+        [first.rename(columns={0: title}), outputs[["score", "prediction"]], reasons, outputs.iloc[:, 2:]], axis=1
     )
 
     positive = schema.classes[schema.positive]

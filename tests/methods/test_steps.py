@@ -55,11 +55,7 @@ def pseudo_labels(member, n_labelled):
 
 @pytest.mark.parametrize(
     "base",
-    [
-        LogisticRegression(),
-        RandomForestClassifier(10, random_state=3),
-        DecisionTree(max_depth=2, random_state=0),
-    ],
+    [LogisticRegression(), RandomForestClassifier(10, random_state=3), DecisionTree(max_depth=2, random_state=0)],
 )
 @pytest.mark.parametrize("options", [{}, {"threshold": 0.9, "max_iter": 2}])
 def test_self_training_equals_scikit_learns(base, options):

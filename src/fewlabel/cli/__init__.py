@@ -26,10 +26,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     for name, module in _COMMANDS.items():
         text = str(module.__doc__)
         parser = parsers[name] = commands.add_parser(
-            name,
-            help=text.splitlines()[0],
-            description=text,
-            formatter_class=argparse.RawDescriptionHelpFormatter,
+            name, help=text.splitlines()[0], description=text, formatter_class=argparse.RawDescriptionHelpFormatter
         )
         module.add_arguments(parser)
         parser.add_argument(

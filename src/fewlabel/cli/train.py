@@ -55,11 +55,7 @@ def run(options: argparse.Namespace) -> None:
     if uri := grid_of([f"tracking.uri={taken.get('tracking.uri', '')}"], sweep=False)["tracking.uri"][0]:
         os.environ["MLFLOW_TRACKING_URI"] = uri
     if not any(argument.startswith("hydra/launcher=") and "basic" not in argument for argument in for_hydra):
-        for_hydra = [
-            "hydra.sweep.dir=.",
-            "hydra.sweep.subdir=.",
-            *for_hydra,
-        ]  # a local sweep has no logs to keep
+        for_hydra = ["hydra.sweep.dir=.", "hydra.sweep.subdir=.", *for_hydra]  # a local sweep has no logs to keep
     # A `_target_` of the user's own may live in the working folder or beside their configs.
     sys.path += [str(folder.resolve()) for folder in (Path.cwd(), *options.config_dir)]
 

@@ -32,27 +32,12 @@ def run(options: argparse.Namespace) -> None:
         _show(store.uri.rstrip("/") + page, options.no_browser)
         return
     port = _free_port(options.port)
-    command = [
-        sys.executable,
-        "-m",
-        "mlflow",
-        "server",
-        "--host",
-        _HOST,
-        "--port",
-        str(port),
-        "--workers",
-        "1",
-    ]
+    command = [sys.executable, "-m", "mlflow", "server", "--host", _HOST, "--port", str(port), "--workers", "1"]
     settings = {"MLFLOW_BACKEND_STORE_URI": store.uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop the server too, as Ctrl-C does
     quiet = subprocess.DEVNULL
     server = subprocess.Popen(
-        [*command, "--no-serve-artifacts"],
-        env=os.environ | settings,
-        cwd=store.folder,
-        stdout=quiet,
-        stderr=quiet,
+        [*command, "--no-serve-artifacts"], env=os.environ | settings, cwd=store.folder, stdout=quiet, stderr=quiet
     )
     try:
         while server.poll() is None and not _answers(port):

@@ -161,11 +161,7 @@ def _informative(features: pd.DataFrame, schema: Schema, left_out: dict[str, str
 def _sensitive(cells: pd.Series, name: str, numbers: NumberReader, spec: DatasetSpec, first: bool) -> Sensitive:
     if cells.nunique() > 10 and numbers.share(name) == 1 and not (first and spec.protected):
         edges = np.unique(np.nanquantile(numbers.read(name), [0.25, 0.5, 0.75], method="lower")).tolist()
-        bands = [
-            f"up to {edges[0]:g}",
-            *(f"over {a:g} to {b:g}" for a, b in pairwise(edges)),
-            f"over {edges[-1]:g}",
-        ]
+        bands = [f"up to {edges[0]:g}", *(f"over {a:g} to {b:g}" for a, b in pairwise(edges)), f"over {edges[-1]:g}"]
         return Sensitive(name, {str(i): band for i, band in enumerate(bands)}, edges)
     counts, spelled = pd.Series(categories(cells, spec.missing)).value_counts(), spellings(cells)
     if first and spec.protected is not None:

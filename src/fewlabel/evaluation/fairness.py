@@ -27,11 +27,7 @@ def gaps(counts: Array) -> dict[str, float]:
     selection, tpr, fpr = (
         np.ptp(defined) if len(defined := rate[~np.isnan(rate)]) > 1 else np.nan for rate in rates(counts).values()
     )
-    return {
-        "dp_diff": float(selection),
-        "eo_diff": float(np.maximum(tpr, fpr)),
-        "eo_diff_mean": float(tpr + fpr) / 2,
-    }
+    return {"dp_diff": float(selection), "eo_diff": float(np.maximum(tpr, fpr)), "eo_diff_mean": float(tpr + fpr) / 2}
 
 
 def signed_gaps(counts: Array, names: list[str]) -> dict[str, dict[str, object]]:
@@ -46,10 +42,5 @@ def signed_gaps(counts: Array, names: list[str]) -> dict[str, dict[str, object]]
             samples = rates(resampled(counts))[name]
             low, high = interval(samples[:, first] - samples[:, second])
             difference = float(rate[first] - rate[second])
-            found[name] = {
-                "groups": [names[first], names[second]],
-                "difference": difference,
-                "low": low,
-                "high": high,
-            }
+            found[name] = {"groups": [names[first], names[second]], "difference": difference, "low": low, "high": high}
     return found

@@ -45,11 +45,7 @@ class FoldResult:
 def synthesize(config: Config, table: Table, fold: Fold) -> Synthetic:
     from fewlabel.generators.fidelity import describe
 
-    estimator, X, start = (
-        estimator_of(config, table, fold.seed),
-        table.features.iloc[fold.train],
-        time.process_time(),
-    )
+    estimator, X, start = estimator_of(config, table, fold.seed), table.features.iloc[fold.train], time.process_time()
     rows = estimator.draw_synthetic(X, fold.y)
     seconds = time.process_time() - start
     if len(fold.test):

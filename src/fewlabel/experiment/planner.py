@@ -114,9 +114,7 @@ def _check_keys(composer: Composer, grid: Grid, cells: list[Cell]) -> None:
             continue
         near = [name for name in known if name.startswith(f"{group}.") and not name.endswith("_target_")]
         raise unknown(
-            "key",
-            key,
-            sorted(near or {name for name in known if name.split(".")[0] not in GROUPS or name in GROUPS}),
+            "key", key, sorted(near or {name for name in known if name.split(".")[0] not in GROUPS or name in GROUPS})
         )
 
 
@@ -133,13 +131,7 @@ def _check_values(config: Config) -> None:
     if config["n_jobs"] != -1:
         params.whole("n_jobs, unless -1,", config["n_jobs"], 1)
     flat = flatten(config)
-    for switch in (
-        "force",
-        "cv.stratify_labels",
-        "cv.score_holdout",
-        "tracking.models",
-        "tracking.store_rows",
-    ):
+    for switch in ("force", "cv.stratify_labels", "cv.score_holdout", "tracking.models", "tracking.store_rows"):
         params.one_of(switch, flat[switch], True, False)
     if not config["tracking"]["experiment"]:
         raise UserError("tracking.experiment must be a name.")

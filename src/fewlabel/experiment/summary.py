@@ -95,17 +95,11 @@ def _fold_scores(table: Table, rows: Array, seen: Predictions) -> dict[str, floa
 
 def _intervals(table: Table, y: Array, seen: Predictions) -> dict[str, list[float]]:
     """Each headline score on all tested rows together, then the ends of its 95% interval."""
-    counts, positive = (
-        scores.confusion(y, seen.predicted, len(table.schema.classes)),
-        y == table.schema.positive,
-    )
+    counts, positive = scores.confusion(y, seen.predicted, len(table.schema.classes)), y == table.schema.positive
     observed, samples = scores.label_scores(counts), scores.label_scores(scores.resampled(counts))
     found = {name: [float(observed[name]), *scores.interval(samples[name])] for name in ("accuracy", "f1_macro")}
     return found | {
-        "roc_auc": [
-            scores.roc_auc(positive, seen.priority),
-            *scores.roc_auc_interval(positive, seen.priority),
-        ]
+        "roc_auc": [scores.roc_auc(positive, seen.priority), *scores.roc_auc_interval(positive, seen.priority)]
     }
 
 
@@ -171,12 +165,7 @@ def _add_rounds(summary: Summary, results: list[FoldResult]) -> None:
     """Pseudo-labels by round, as means over the folds."""
     by_round = [np.mean(step, axis=0) for step in zip_longest(*(r.rounds for r in results), fillvalue=(0, 0, 0, 0))]
     added, synthetic, checkable, right = np.reshape(by_round, (-1, 4)).T
-    rounds = {
-        "added": added,
-        "synthetic": synthetic,
-        "right": right,
-        "accuracy": scores.ratio(right, checkable),
-    }
+    rounds = {"added": added, "synthetic": synthetic, "right": right, "accuracy": scores.ratio(right, checkable)}
     summary.details["rounds"] = {name: values.tolist() for name, values in rounds.items()}
     summary.series |= {f"round_pseudo_labels_{name}": values.tolist() for name, values in rounds.items()}
     summary.metrics |= {

@@ -9,16 +9,7 @@ from scipy.special import softmax
 from fewlabel import params
 from fewlabel.arrays import Array
 from fewlabel.methods.base import SelfLabelled
-from fewlabel.methods.blend import (
-    Blend,
-    Forest,
-    Linear,
-    Shaper,
-    blended,
-    explained_share,
-    principal_axes,
-    relevance,
-)
+from fewlabel.methods.blend import Blend, Forest, Linear, Shaper, blended, explained_share, principal_axes, relevance
 from fewlabel.methods.member import Member
 from fewlabel.methods.task import NO_ROWS, Batch, Task
 
@@ -105,10 +96,7 @@ class _Fitter:
         share = explained_share(X, y, self.variance)
         scale = self._scale(share, y)
         axes = np.hstack([self.axes, scale[:, None] * principal_axes(self.seen[:2000] * scale, 2)])
-        linear, forest = (
-            Linear().fit(X, y, scale),
-            Forest().fit(X, y, axes, self.shaper.measured_, self.task.seed()),
-        )
+        linear, forest = Linear().fit(X, y, scale), Forest().fit(X, y, axes, self.shaper.measured_, self.task.seed())
         if not worth or len(self.real) < 20:
             return linear, forest, NO_ROWS
         # Labels in the true proportions, so that self-labelling cannot drift towards the largest class.
@@ -129,10 +117,7 @@ class _Fitter:
         if len(counts) < n_classes or not counts.all():
             fold[:] = -1
         for number in np.unique(fold[fold >= 0]):
-            models, rows = (
-                self.fit(labelled.where(fold != number))[:2],
-                self._rows(labelled.rows[fold == number]),
-            )
+            models, rows = self.fit(labelled.where(fold != number))[:2], self._rows(labelled.rows[fold == number])
             parts[:, fold == number] = [model.predict_proba(rows) for model in models]
         return (parts[0, fold >= 0], parts[1, fold >= 0]), labelled.labels[fold >= 0]
 

@@ -95,13 +95,7 @@ class Blend(BaseEstimator):
     """The fitted whole, from raw numbers to calibrated probabilities."""
 
     def __init__(
-        self,
-        shaper: Shaper,
-        linear: Linear,
-        forest: Forest,
-        forest_share: float,
-        sharpness: float,
-        offsets: Array,
+        self, shaper: Shaper, linear: Linear, forest: Forest, forest_share: float, sharpness: float, offsets: Array
     ) -> None:
         self.shaper = shaper
         self.linear = linear

@@ -17,12 +17,7 @@ class DeTriTraining(TriTraining):
     """Tri-Training whose pseudo-labels are edited by Depuration. True labels are never edited."""
 
     def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        k_neighbors: int = 3,
-        max_iterations: int = 30,
-        random_state: Any = None,
+        self, estimator: Any = None, *, k_neighbors: int = 3, max_iterations: int = 30, random_state: Any = None
     ) -> None:
         super().__init__(estimator, max_iterations=max_iterations, random_state=random_state)
         self.k_neighbors = k_neighbors

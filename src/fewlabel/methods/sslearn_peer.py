@@ -20,20 +20,11 @@ from fewlabel.seeding import global_seed
 
 # Each method's class in sslearn, and what it does that its paper does not.
 PEERS = {
-    "self_training": (
-        "SelfTraining",
-        "it does not fit on scikit-learn 1.6+, so the class that it wraps runs",
-    ),
+    "self_training": ("SelfTraining", "it does not fit on scikit-learn 1.6+, so the class that it wraps runs"),
     "setred": ("Setred", "it never refits, so the result is the base learner on the labelled rows alone"),
     "co_training": ("CoTraining", "its threshold only reorders rows, and both views fill one joint quota"),
-    "cobc": (
-        "CoTrainingByCommittee",
-        "it has no companion committees and accepts nearly every row, however unsure",
-    ),
-    "democratic": (
-        "DemocraticCoLearning",
-        "its scores are no probabilities, and a class with no votes can win",
-    ),
+    "cobc": ("CoTrainingByCommittee", "it has no companion committees and accepts nearly every row, however unsure"),
+    "democratic": ("DemocraticCoLearning", "its scores are no probabilities, and a class with no votes can win"),
     "rasco": ("Rasco", "it rounds class quotas up, which turns 51/49 into 2:1"),
     "rel_rasco": ("RelRasco", "a subspace can repeat a column, and it crashes with one label a class"),
     "co_forest": ("CoForest", "each tree labels rows for itself, and error is measured on training rows"),

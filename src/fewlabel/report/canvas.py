@@ -25,12 +25,7 @@ MOST_PANELS = 12
 
 
 def panels(
-    titles: list[str],
-    *,
-    left: float = 0.7,
-    height: float = _PANEL_HEIGHT,
-    legend: bool = True,
-    across: int = 3,
+    titles: list[str], *, left: float = 0.7, height: float = _PANEL_HEIGHT, legend: bool = True, across: int = 3
 ) -> tuple[Figure, list[Axes]]:
     """A grid of titled plots. Margins are fixed, since automatic layout triples the time of a report."""
     titles = titles[:MOST_PANELS]
@@ -50,11 +45,7 @@ def panels(
 def add_legend(figure: Figure) -> None:
     named = {label: line for ax in figure.axes for line, label in zip(*ax.get_legend_handles_labels())}
     figure.legend(
-        named.values(),
-        named,
-        loc="upper left",
-        bbox_to_anchor=(1 - (_LEGEND_WIDTH - 0.1) / _WIDTH, 1),
-        fontsize=8,
+        named.values(), named, loc="upper left", bbox_to_anchor=(1 - (_LEGEND_WIDTH - 0.1) / _WIDTH, 1), fontsize=8
     )
 
 

@@ -29,12 +29,7 @@ _COLOURS = (
 def _style(study: Study, method: str) -> dict[str, Any]:
     """A method keeps its colour and marker in every figure."""
     i = list(study.candidates["method"].unique()).index(method)
-    return {
-        "color": _COLOURS[i % 10],
-        "marker": _MARKERS[(i + i // 10) % 10],
-        "markersize": 4,
-        "label": method,
-    }
+    return {"color": _COLOURS[i % 10], "marker": _MARKERS[(i + i // 10) % 10], "markersize": 4, "label": method}
 
 
 def _by_data(cells: pd.DataFrame, **layout: Any) -> tuple[Figure, list[tuple[Any, pd.DataFrame]]]:
@@ -56,9 +51,7 @@ def learning_curves(study: Study) -> Figure | None:
         main = part[part["classifier"] == part["classifier"].mode()[0]]
         control = [np.mean(np.concatenate(list(folds["f1_macro"].values()))) for folds in main["control_folds"]]
         ax.plot(
-            pd.Series(control).groupby(main["ratio"].to_numpy()).mean(),
-            "k--",
-            label="same labels, no unlabelled rows",
+            pd.Series(control).groupby(main["ratio"].to_numpy()).mean(), "k--", label="same labels, no unlabelled rows"
         )
         full = study.cells.query("is_control and ratio == 1")
         for score in full["f1_macro"][(full["data"] == key[0]) & (full["classifier"] == main["classifier"].iloc[0])]:

@@ -35,10 +35,7 @@ def _question(study: Study, question: str, by: list[str], text: str) -> Section:
     found = effects(study, question, by)
     listed = {
         f"{question}_by_method": ("By method", found),
-        f"{question}_by_setup": (
-            "By set-up and ratio",
-            effects(study, question, [*by, "classifier", "ratio"]),
-        ),
+        f"{question}_by_setup": ("By set-up and ratio", effects(study, question, [*by, "classifier", "ratio"])),
     }
     if question == "synthetic":
         for metric in ("accuracy", "dp_diff", "eo_diff"):
@@ -54,10 +51,7 @@ def write_report(study: Study, folder: Path) -> list[str]:
     """Returns the findings."""
     results, ranked, groups = tables.result_tables(study), ranking(study), tables.group_table(study)
     synthetic = _question(
-        study,
-        "synthetic",
-        ["data", "generator", "method"],
-        "Each run against the same run without a generator.",
+        study, "synthetic", ["data", "generator", "method"], "Each run against the same run without a generator."
     )
     synthetic.tables += tables.generator_tables(study)
     sections = [

@@ -23,15 +23,7 @@ _DIGITS = 4
 _LATEX = str.maketrans(
     {c: f"\\{c}" for c in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}"}
-    | {
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "[": "{[}",
-        "]": "{]}",
-        "*": "{*}",
-        "†": r"\dag{}",
-        "≤": r"$\le$",
-    }
+    | {">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", "†": r"\dag{}", "≤": r"$\le$"}
 )
 
 
@@ -58,13 +50,7 @@ class Grid:
             f"\\caption{{{self.title.translate(_LATEX)}}}",
             f"\\begin{{tabular}}{{{'l' * self.text.shape[1]}}}",
         ]
-        body = [
-            r"\hline",
-            line([(name, False) for name in self.text]),
-            r"\hline",
-            *map(line, self.rows()),
-            r"\hline",
-        ]
+        body = [r"\hline", line([(name, False) for name in self.text]), r"\hline", *map(line, self.rows()), r"\hline"]
         return "\n".join([*head, *body, r"\end{tabular}", r"\end{table}", ""])
 
 

@@ -55,13 +55,7 @@ class Run:
     def of(cls, run: Any) -> "Run":
         info, data = run.info, run.data
         return cls(
-            info.run_id,
-            info.run_name,
-            info.experiment_id,
-            info.artifact_uri,
-            data.params,
-            data.tags,
-            data.metrics,
+            info.run_id, info.run_name, info.experiment_id, info.artifact_uri, data.params, data.tags, data.metrics
         )
 
     @property
@@ -126,8 +120,7 @@ def _write_artifacts(record: RunRecord, folder: Path) -> None:
     (folder / DETAILS_FILE).write_text(json.dumps(strict, ensure_ascii=False), encoding="utf-8")
     confusion = pd.DataFrame(details["confusion"], columns=[f"predicted {name}" for name in details["classes"]])
     write_csv(
-        pd.concat([pd.DataFrame({"true": details["classes"]}), confusion], axis=1),
-        folder / "confusion_matrix.csv",
+        pd.concat([pd.DataFrame({"true": details["classes"]}), confusion], axis=1), folder / "confusion_matrix.csv"
     )
     if details["groups"]:
         write_csv(pd.DataFrame(details["groups"]).round(4), folder / "groups.csv")

@@ -57,11 +57,7 @@ class DecisionTree(TreeLearner):
         def rows(value: float) -> int:
             return math.ceil(value * n_rows) if isinstance(value, float) else int(value)
 
-        named: dict[Any, float] = {
-            None: n_columns,
-            "sqrt": math.sqrt(n_columns),
-            "log2": math.log2(n_columns),
-        }
+        named: dict[Any, float] = {None: n_columns, "sqrt": math.sqrt(n_columns), "log2": math.log2(n_columns)}
         share = isinstance(self.max_features, float)
         features = named.get(self.max_features, self.max_features) * (n_columns if share else 1)  # type: ignore
         min_leaf = rows(self.min_samples_leaf)

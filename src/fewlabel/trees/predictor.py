@@ -81,11 +81,7 @@ def _add_leaves(
     sums: Array,
     first_sum: int,
 ) -> None:
-    narrow, wide, moving = (
-        np.empty(_BLOCK, np.uint16),
-        np.empty(_BLOCK, np.uint32),
-        np.empty(_BLOCK, np.uint32),
-    )
+    narrow, wide, moving = np.empty(_BLOCK, np.uint16), np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
     for first in range(0, n_rows, _BLOCK):
         size, block = min(_BLOCK, n_rows - first), cells[first * row_step :]
         for tree in range(len(nodes.roots) - 1):

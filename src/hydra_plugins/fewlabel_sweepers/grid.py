@@ -33,10 +33,7 @@ class GridSweeper(Sweeper):
         grid = grid_of(self._with_params(arguments), sweep=self.master.hydra.mode == RunMode.MULTIRUN)
         typed_classifier = any(argument.startswith("classifier=") for argument in arguments)
         return plan(
-            self.composer,
-            grid,
-            {} if typed_classifier else self.settings["classifiers"],
-            self.settings["controls"],
+            self.composer, grid, {} if typed_classifier else self.settings["classifiers"], self.settings["controls"]
         )
 
     def show(self, arguments: list[str]) -> None:
