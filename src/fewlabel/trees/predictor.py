@@ -124,16 +124,17 @@ def _walk(splits: tuple[Array, ...], cells: Array, row_step: int, column_step: i
         at[i], moving[i] = 0, i
     n_moving = len(at) if feature[0] >= 0 else 0
     while n_moving:
-        still = 0
         for row in moving[:n_moving]:
             node = at[row]
             value = cells[np.uint64(row * row_step + feature[node] * column_step)]
             goes_left = value <= threshold[node]
             if value != value:
                 goes_left = missing_left[node]
-            at[row] = child = np.uint32(left[node] + np.uint32(not goes_left))
+            at[row] = left[node] + np.uint32(not goes_left)
+        still = 0
+        for row in moving[:n_moving]:  # apart, or each read above would wait to learn where this write goes
             moving[np.uint64(still)] = row
-            still += feature[child] >= 0
+            still += feature[at[row]] >= 0
         n_moving = still
 
 
