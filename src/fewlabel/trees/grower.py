@@ -280,11 +280,13 @@ def _share_histogram(bins: Bins, work: Work, parent: int, left: int) -> None:
     features = work.features[new, : state[parent, USABLE]]
     for i in range(len(features)):
         features[i] = work.features[old, i]
-    _fill(bins, work, small, features)
-    for f in features:
-        rest, taken = _slots(bins, work, old, f), _slots(bins, work, new, f)
-        for i in range(len(rest)):
-            rest[i] -= taken[i]
+    step = 16 if work.columns.size else max(1, len(features))  # slots that were just filled are still in cache
+    for first in range(0, len(features), step):
+        _fill(bins, work, small, features[first : first + step])
+        for f in features[first : first + step]:
+            rest, taken = _slots(bins, work, old, f), _slots(bins, work, new, f)
+            for i in range(len(rest)):
+                rest[i] -= taken[i]
 
 
 @inlined
