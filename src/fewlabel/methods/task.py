@@ -50,6 +50,7 @@ class Task:
         self.rounds: list[Batch] = []
         self._neighbours: dict[int, list[tuple[str, int]]] = {}  # a learner's k, to be capped at its rows
         self._prepared: Any = ...
+        self._trees_asked = 0
         self._merged: dict[bytes, tuple[Array | None, Array | None]] = {}
 
     def seed(self) -> int:
@@ -94,16 +95,25 @@ class Task:
         if member.estimator is None or 5 * len(rows) <= len(self.X):
             return member.proba(take(self.X, rows))
         first, merged = self._distinct(member.columns)
-        if hasattr(member.estimator, "prepare") and self._prepared is ...:
-            self._prepared = member.estimator.prepare(self.X)
-        if hasattr(member.estimator, "prepare") and self._prepared is not None:
-            prepared = self._prepared if first is None else self._prepared.take(first)
+        if (prepared := self._prepare(member.estimator)) is not None:
+            prepared = prepared if first is None else prepared.take(first)
             proba = member.widen(member.estimator.proba_checked(prepared, member.columns))
         elif first is None and len(rows) < 0.9 * len(self.X):
             return member.proba(take(self.X, rows))
         else:
             proba = member.proba(take(self.X, first))
         return proba.T.take(rows if merged is None else merged[rows], axis=1).T
+
+    def _prepare(self, estimator: Any) -> Any:
+        """All rows in the form that our trees predict fastest, once enough trees have asked to repay making it."""
+        if not hasattr(estimator, "prepare"):
+            return None
+        self._trees_asked += estimator.n_trees
+        if 4 * self._trees_asked < self.n_features:
+            return None
+        if self._prepared is ...:
+            self._prepared = estimator.prepare(self.X)
+        return self._prepared
 
     def _distinct(self, columns: Array | None) -> tuple[Array | None, Array | None]:
         """The rows that differ in these columns, and each row's place among them, if that saves much."""

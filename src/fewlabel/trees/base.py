@@ -74,6 +74,10 @@ class TreeLearner(ClassifierMixin, BaseEstimator):
 
     prepare = staticmethod(rank_columns)
 
+    @property
+    def n_trees(self) -> int:
+        return len(self.nodes_.roots) - 1
+
     def proba_checked(self, rows: Array | Ranked, columns: Array | None = None) -> Array:
         """Probabilities for float64 rows, or for prepared ones of which the fit saw `columns`."""
         if isinstance(rows, Ranked):

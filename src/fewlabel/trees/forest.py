@@ -88,7 +88,7 @@ class DecisionTree(TreeLearner):
         return join(parts) if len(parts) > 1 else parts[0]
 
     def _to_proba(self, sums: Array) -> Array:
-        return sums / (len(self.nodes_.roots) - 1)
+        return sums / self.n_trees
 
 
 class RandomForest(DecisionTree):
