@@ -102,6 +102,20 @@ def test_a_whole_report(cli):
     )
 
 
+def test_a_report_replaces_an_earlier_one_and_keeps_other_files(cli):
+    def files(folder):
+        return {path.relative_to(folder).as_posix() for path in Path(folder).rglob("*")}
+
+    cli("train", "-m", *QUICK, "method=self_training", "generator=none,resample", "labeled_ratio=0.1,0.3")
+    cli("report", "--out", "reused")
+    assert {"figures/learning_curves.pdf", "tables/accuracy_2.tex"} <= files("reused")
+    Path("reused/tables/mine.tex").write_text("by the user")
+    cli("train", *QUICK, "method=supervised", "tracking.experiment=other")
+    cli("report", "--out", "reused")
+    cli("report", "--out", "new")
+    assert files("reused") == files("new") | {"tables/mine.tex"}
+
+
 def test_users_names_stay_text(cli):
     rows = course()
     rows.assign(Gender=rows["Gender"].map({"Male": "<script>x()</script>", "Female": r"=A1&$\input{x}$"})).to_csv(

@@ -1,6 +1,7 @@
 """The report as a folder: one page that stands alone, and its parts as files for a paper."""
 
 import base64
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -133,6 +134,7 @@ def write_report(study: Study, folder: Path) -> list[str]:
 def _write(study: Study, sections: list[Section], sentences: list[str], folder: Path) -> None:
     for part in ("tables", "figures"):
         (folder / part).mkdir(parents=True, exist_ok=True)
+    earlier = _parts(folder)
     write_csv(study.table_of_runs(), folder / "runs.csv")
     for section in sections:
         for grid in section.tables:
@@ -149,3 +151,18 @@ def _write(study: Study, sections: list[Section], sentences: list[str], folder: 
     with replacing(folder / "index.html") as partial:
         page = template.render(study=study, sections=sections, findings=sentences, credits=credits, faults=faults)
         partial.write_text(page, encoding="utf-8")
+    for file in earlier - _parts(folder):  # or another study's table would pass for this one's
+        file.unlink(missing_ok=True)
+
+
+def _parts(folder: Path) -> set[Path]:
+    """The tables and figures that the report in `folder` names. Any other file there is the user's."""
+    index = folder / "index.html"
+    page = index.read_text(encoding="utf-8", errors="replace") if index.exists() else ""
+    if ": fewlabel report</title>" not in page:
+        return set()
+    grids = re.findall(r'<code class="note">(\w+)</code></summary>', page)
+    images = re.findall(r'<h2 id="(\w+)">.*\n.*\n<img ', page)
+    return {folder / "tables" / f"{name}.{kind}" for name in grids for kind in ("csv", "tex")} | {
+        folder / "figures" / f"{name}.{kind}" for name in images for kind in ("pdf", "svg")
+    }
