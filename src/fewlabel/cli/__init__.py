@@ -1,6 +1,8 @@
 """The `fewlabel` command. A command's file imports what is heavy only when it runs, so --help is instant."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -38,7 +40,14 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     return top.parse_args(arguments or ["--help"])
 
 
+def _collect_less() -> None:
+    """The libraries load a million objects. Searching them for cycles, also at exit, took a third of a command."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
+    _collect_less()
     console.quiet_libraries()
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
