@@ -10,6 +10,7 @@ import optuna
 import pytest
 from helpers import QUICK, course, file_arguments, named_table, scores_of, start, stored, wait_for
 
+from fewlabel.cli import main
 from fewlabel.data.splits import Protocol, make_folds
 from fewlabel.experiment.workers import worker_count
 from fewlabel.tracking.store import Store
@@ -72,9 +73,12 @@ def test_sweeps_started_at_once_on_a_new_store_all_succeed():
     assert len(stored()) == 3
 
 
-def test_submitits_launcher_gives_a_local_runs_results(cli):
+def test_submitits_launcher_gives_a_local_runs_results(cli, capsys):
     sweep = (*SWEEP, "seed=0,1,2")
-    assert "3 runs in 2 jobs" in cli(*sweep, "hydra/launcher=submitit_local", "hydra.sweeper.runs_per_job=2")
+    assert main([*sweep, "hydra/launcher=submitit_local", "hydra.sweeper.runs_per_job=2"]) == 0
+    said = capsys.readouterr()
+    assert "3 runs in 2 jobs" in said.out
+    assert "3.0/3 runs" in said.err  # the progress bar heard from both
     cli(*sweep, "tracking.experiment=local")
     assert scores_of(stored()) == scores_of(stored("local"))
 

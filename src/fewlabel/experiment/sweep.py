@@ -4,6 +4,7 @@ import functools
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Self
 
 from hydra.core.plugins import Plugins
@@ -13,6 +14,7 @@ from omegaconf import DictConfig
 from fewlabel import console
 from fewlabel.data.briefing import briefing, cautions
 from fewlabel.errors import UserError
+from fewlabel.experiment.cluster import run_pack, watched_board
 from fewlabel.experiment.identity import run_key
 from fewlabel.experiment.planner import Cell
 from fewlabel.experiment.recipe import check_recipe, folds_of, forget_tables, table_of
@@ -128,16 +130,18 @@ class Sweep:
         return Outcome(runs, failures)
 
     def _launch(self, jobs: list[Job], advance: Callable[[float], None] | None) -> list[Failure]:
-        if not self.local:
-            packs = [jobs[at : at + self.runs_per_job] for at in range(0, len(jobs), self.runs_per_job)]
-            self._say_once(
-                f"Sending {len(jobs)} runs in {len(packs)} jobs. Their logs go to {self.config.hydra.sweep.dir}."
-            )
-            cores = self.config.hydra.launcher.get("cpus_per_task") or 1
-            return self._through_hydra(functools.partial(_run_pack, packs, cores), packs)
-        workers = self._workers = self._workers or Workers(worker_count(jobs[0].cell.config["n_jobs"]))
-        with console.progress(len(jobs), hidden=advance is not None) as own:
-            return self._through_hydra(lambda _: run_jobs(jobs, self.store, workers, advance or own), [jobs])
+        if self.local:
+            workers = self._workers = self._workers or Workers(worker_count(jobs[0].cell.config["n_jobs"]))
+            with console.progress(len(jobs), hidden=advance is not None) as own:
+                return self._through_hydra(lambda _: run_jobs(jobs, self.store, workers, advance or own), [jobs])
+        packs = [jobs[at : at + self.runs_per_job] for at in range(0, len(jobs), self.runs_per_job)]
+        logs, cores = Path(self.config.hydra.sweep.dir), self.config.hydra.launcher.get("cpus_per_task") or 1
+        self._say_once(f"Sending {len(jobs)} runs in {len(packs)} jobs. Their logs go to {logs}.")
+        with (
+            console.progress(len(jobs), hidden=advance is not None) as own,
+            watched_board(logs, advance or own) as board,
+        ):
+            return self._through_hydra(functools.partial(run_pack, packs, cores, board), packs)
 
     def _through_hydra(self, task: Callable[[DictConfig], list[Failure]], packs: list[list[Job]]) -> list[Failure]:
         launcher = Plugins.instance().instantiate_launcher(
@@ -156,13 +160,3 @@ class Sweep:
                 raise result._return_value  # `return_value` would print the job's overrides first
             failures += result.return_value
         return failures
-
-
-def _run_pack(packs: list[list[Job]], cores: int, config: DictConfig) -> list[Failure]:
-    """One job of a cluster."""
-    jobs = packs[config.pack]
-    console.quiet_libraries()
-    with Workers(worker_count(jobs[0].cell.config["n_jobs"], cores)) as workers:
-        for job in jobs:
-            check_recipe(job.cell.config)  # imports what the workers need, before they are forked
-        return run_jobs(jobs, Store(create=True), workers, lambda _: None)
