@@ -148,6 +148,7 @@ def test_personal_columns_are_never_features():
     [
         ("", "is empty"),
         (b"\x89PNG\r\n\x1a\n\0\0\0", "not CSV"),
+        (TEXT.replace("\n", "\n\0", 1), "Line 2 of course.csv has a NUL"),
         (TEXT.split("\n")[0], "no rows"),
         (TEXT.replace("Logins", "grade"), "two columns named 'grade'"),
         (TEXT.replace("Tutor,completed", "Tutor, weekly,completed", 1), "which has no name"),
@@ -156,7 +157,7 @@ def test_personal_columns_are_never_features():
         (TEXT.replace("completed", ""), "only one class"),
         (TEXT.replace("dropout", "left"), "Choose from: completed, left"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_bad_files_get_a_message_that_names_the_cause(content, message):
     with pytest.raises(UserError, match=message):

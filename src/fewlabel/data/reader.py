@@ -83,8 +83,13 @@ def _delimited(path: Path, expected: set[str]) -> tuple[Sequence[Any], pd.DataFr
     raw = path.read_bytes()
     within_limit("rows", max(raw.count(b"\n"), raw.count(b"\r")) - _HEAD, path.name)
     text = str(charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, threshold=1).best() or "")
-    if not text.strip() or "\0" in text:
+    if not text.strip():
         raise UserError(f"{path.name} is empty, or is not CSV, TSV, xlsx or Parquet.")
+    if "\0" in text:
+        line = text.partition("\0")[0].count("\n") + 1
+        raise UserError(
+            f"Line {line} of {path.name} has a NUL byte: it is damaged, or is not CSV, TSV, xlsx or Parquet."
+        )
     lines = list(islice(io.StringIO(text[:4_000_000], newline=None), _HEAD))
     heads = {sep: list(csv.reader(lines, delimiter=sep, skipinitialspace=True)) for sep in ",;\t|"}
     separator = max(heads, key=lambda sep: _header(heads[sep], expected)[:2])
