@@ -2,6 +2,7 @@
 
 import errno
 import os
+import resource
 import signal
 from pathlib import Path
 
@@ -53,6 +54,18 @@ def test_a_full_disk_leaves_nothing_that_passes_for_finished(cli, monkeypatch):
         patch.setattr(mlflow.MlflowClient, "log_artifacts", full)
         assert "No space left" in cli(*SWEEP, fails=True)
     assert stored() == stored(finished=False) == []
+
+
+def test_a_database_that_cannot_grow_ends_in_one_line_and_resumes(cli):
+    sweep = ("train", "-m", *QUICK, "method=supervised", "tracking.models=false")
+    cli(*sweep)
+    size = Path("mlruns/mlflow.db").stat().st_size
+    process = start(*sweep, "seed=range(9)", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)))
+    output = process.communicate()[0]
+    assert output.splitlines()[-1].startswith("Error: Cannot use the MLflow store")
+    assert not any(noise in output for noise in ("Traceback", "INSERT"))
+    assert "Skipping" in cli(*sweep, "seed=range(9)")
+    assert (len(stored()), stored(finished=False)) == (9, [])
 
 
 def test_a_failing_run_does_not_stop_the_others(cli):

@@ -1,5 +1,6 @@
 """Opening an MLflow store: a local folder that may be new or moved, or a server."""
 
+import logging
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -47,6 +48,7 @@ class Store:
         # MLflow's own limits wait minutes for a server that is down.
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR", "1")
+        logging.getLogger("mlflow.store.db.utils").disabled = True  # it prints a traceback for errors that it raises
         self._experiments: dict[str, str] = {}
         with self.reporting():
             if self.uri.startswith("sqlite:///"):
@@ -66,7 +68,7 @@ class Store:
         try:
             yield
         except (OSError, sqlite3.Error, SQLAlchemyError, MlflowException) as error:
-            cause = " ".join(str(error).split())
+            cause = " ".join(str(error).partition("[SQL:")[0].split())
             if any(sign in cause for sign in ("Max retries", "Connection", "timeout")):
                 cause = "it does not answer"
             raise StoreError(
