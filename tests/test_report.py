@@ -7,6 +7,7 @@ import pytest
 from helpers import QUICK, course, file_arguments, stored
 
 from fewlabel.report.effects import effects, leaders, ranking
+from fewlabel.report.findings import findings
 from fewlabel.report.study import Study
 from fewlabel.report.tables import result_tables
 from fewlabel.tracking.runs import Run
@@ -20,7 +21,7 @@ def study_of(*lines):
     for folds, changes in lines:
         settings = {"dataset.name": "a", "labeled_ratio": "0.1", "seed": "0", "cv.folds": str(len(folds))}
         settings |= {"method": "rasco", "classifier": "dt", "generator": "none", "fairness": "none"} | changes
-        tags = {"data.simulated": "false", "data.fingerprint": settings.pop("rows", "f")}
+        tags = {"data.simulated": "false", "fewlabel.code": "c", "data.fingerprint": settings.pop("rows", "f")}
         metrics = {"folds": len(folds), "constant_folds": settings.pop("constant", 0)}
         runs.append(Run("id", "name", "1", "", settings, tags, metrics))
         scores = {"f1_macro": list(folds), "dp_diff": list(folds)}
@@ -63,6 +64,14 @@ def test_effects_are_paired_by_fold():
     [synthetic] = effects(study, "synthetic", ["data"]).to_dict("records")
     assert (synthetic["verdict"], synthetic["mean"]) == ("higher", pytest.approx(0.02, abs=0.003))
     assert effects(study, "unlabelled", ["data"])["mean"][0] == pytest.approx(hard_or_easy.mean() - 0.5)
+
+
+def test_the_findings_name_a_method_that_goes_against_the_mean():
+    changes = {"rasco": -0.1, "setred": -0.1, "cobc": 0.05}
+    study = study_of(*((0.5 + change + np.linspace(-0.01, 0.01, 10), {"method": m}) for m, change in changes.items()))
+    [answer] = [sentence for sentence in findings(study, None) if sentence.startswith("Did")]
+    assert "no, they did harm (-0.050" in answer
+    assert answer.endswith("). On a they clearly helped cobc.")
 
 
 def test_on_pure_noise_nothing_is_told_apart():

@@ -74,6 +74,7 @@ def wins(tables: dict[str, list[Grid]]) -> Figure | None:
     figure, axes = panels([TITLES[m] for m in metrics], left=1.7, height=1.2 + 0.18 * len(totals), legend=False)
     for ax, metric in zip(axes, metrics):
         ax.bar_label(ax.barh(totals.index, totals[metric].fillna(0), color=_COLOURS[0]), padding=2)
+        ax.locator_params("x", integer=True)
         ax.set(xlabel="Wins", ylim=(len(totals) - 0.5, -0.5), yticks=range(len(totals)), yticklabels=totals.index)
     return figure
 

@@ -14,12 +14,8 @@ def findings(study: Study, ranked: tuple[Ranking, int] | None) -> list[str]:
     if simulated := sorted({data for data in study.cells["dataset"] if data.endswith("(simulated)")}):
         found.append(f"Simulated data, which says nothing about real students: {', '.join(simulated)}.")
     found += [_leader(line) for line in leaders(study).head(_MOST_NAMED).itertuples()]
-    found += _effect(
-        "unlabelled rows", "the same classifier on the labels alone", effects(study, "unlabelled", ["data"])
-    )
-    synthetic = effects(study, "synthetic", ["data", "generator"])
-    synthetic["data"] += " with " + synthetic["generator"]
-    found += _effect("synthetic rows", "the same runs without them", synthetic)
+    found += _effect(study, "unlabelled", "the same classifier on the labels alone")
+    found += _effect(study, "synthetic", "the same runs without them")
     if ranked:
         ranking, blocks = ranked
         first = " and ".join(ranking.ranks.index[ranking.ranks == ranking.ranks.min()])
@@ -30,7 +26,7 @@ def findings(study: Study, ranked: tuple[Ranking, int] | None) -> list[str]:
         )
     if constant := int(study.cells["constant"].sum()):
         found.append(
-            f"{constant} of {len(study.cells)} set-ups predict one class in most folds, and win no fairness table."
+            f"{constant} of {len(study.cells)} results predict one class in most folds, and win no fairness table."
         )
     if study.cells["data"].nunique() > study.cells["dataset"].nunique():
         found.append("Some datasets come in several versions or protocols. Each is named in brackets, and kept apart.")
@@ -54,13 +50,21 @@ def _leader(line: pd.Series) -> str:
     )
 
 
-def _effect(what: str, baseline: str, found: pd.DataFrame) -> list[str]:
-    if found.empty:
-        return []
+def _effect(study: Study, question: str, baseline: str) -> list[str]:
+    by = ["data", "generator"] if question == "synthetic" else ["data"]
+    found, by_method = effects(study, question, by), effects(study, question, [*by, "method"])
     answers = {"higher": "yes", "lower": "no, they did harm", "cannot tell": "the data cannot tell"}
-    parts = [
-        f"on {line.data}, {answers[line.verdict]} ({line.mean:+.3f}"
-        + (")" if pd.isna(line.low) else f", 95% interval {line.low:+.3f} to {line.high:+.3f})")
-        for line in found.head(_MOST_NAMED).itertuples()
-    ]
-    return [f"Did {what} help? In macro F1 over {baseline}, averaged over the methods: {'; '.join(parts)}."]
+    parts, exceptions = [], []
+    for line in found.head(_MOST_NAMED).itertuples():
+        key = [getattr(line, name) for name in by]
+        where, own = " with ".join(key), by_method[(by_method[by] == key).all(axis=1)]
+        interval = "" if pd.isna(line.low) else f", 95% interval {line.low:+.3f} to {line.high:+.3f}"
+        parts.append(f"on {where}, {answers[line.verdict]} ({line.mean:+.3f}{interval})")
+        # A mean over methods must not hide those that clearly went another way.
+        exceptions += [
+            f"On {where} they clearly {verb} {', '.join(methods)}."
+            for verdict, verb in (("higher", "helped"), ("lower", "harmed"))
+            if verdict != line.verdict and len(methods := own["method"][own["verdict"] == verdict])
+        ]
+    opening = f"Did {question} rows help? In macro F1 over {baseline}, averaged over the methods:"
+    return [" ".join([opening, f"{'; '.join(parts)}.", *exceptions])] if parts else []
