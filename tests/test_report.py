@@ -9,7 +9,7 @@ from helpers import QUICK, course, file_arguments, stored
 from fewlabel.report.effects import effects, leaders, ranking
 from fewlabel.report.findings import findings
 from fewlabel.report.study import Study
-from fewlabel.report.tables import result_tables
+from fewlabel.report.tables import plain, result_tables
 from fewlabel.tracking.runs import Run
 
 NOISE = np.random.default_rng(0)
@@ -44,7 +44,14 @@ def test_ties_are_ties_and_a_constant_run_wins_no_fairness():
         == tables["dp_diff"][0].wins.to_dict()
         == {"rasco": 1, "cobc": 1, "setred": 0}
     )
-    assert r"\textbf{0.7000 (0.1414)} & \textbf{0.7000 (0.0000)}" in tables["f1_macro"][0].latex()
+    bold = re.findall(r"textbf\S*\}(\S+)\\\\(\S+)\\end", tables["f1_macro"][0].latex())
+    assert bold == [("0.7000", "(0.1414)"), ("0.7000", "(0.0000)")]
+
+
+def test_a_long_latex_table_continues_and_loses_no_row():
+    text = plain("name", "Title", pd.DataFrame({"n": range(70)})).latex()
+    assert re.findall(r"caption\{(.*)\}", text) == ["Title", "Title, continued", "Title, continued"]
+    assert re.findall(r"(?m)^(\d+) ", text) == [str(n) for n in range(70)]
 
 
 def test_other_data_protocols_and_settings_are_kept_apart():
@@ -107,7 +114,8 @@ def test_a_whole_report(cli):
         "time",
     }
     assert (
-        f"{runs['f1_macro'][0]:.4f} ({runs['f1_macro_std'][0]:.4f})" in Path("report/tables/f1_macro_1.tex").read_text()
+        rf"{runs['f1_macro'][0]:.4f}\\({runs['f1_macro_std'][0]:.4f})"
+        in Path("report/tables/f1_macro_1.tex").read_text()
     )
 
 

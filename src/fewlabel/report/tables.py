@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fewlabel.evaluation.scores import lower_is_better
+from fewlabel.report.latex import latex_table
 from fewlabel.report.study import Study
 
 TITLES = {
@@ -20,11 +21,6 @@ TITLES = {
     "eo_diff_mean": "Equalized odds difference (mean of the two gaps)",
 }
 _DIGITS = 4
-_LATEX = str.maketrans(
-    {c: f"\\{c}" for c in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}"}
-    | {">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", "†": r"\dag{}", "≤": r"$\le$"}
-)
 
 
 @dataclass
@@ -41,17 +37,7 @@ class Grid:
         return [list(zip(*line)) for line in zip(self.text.to_numpy(), bold)]
 
     def latex(self) -> str:
-        def line(cells: list[tuple[Any, bool]]) -> str:
-            texts = [(str(text).translate(_LATEX), bold) for text, bold in cells]
-            return " & ".join(f"\\textbf{{{text}}}" if bold else text for text, bold in texts) + r" \\"
-
-        head = [
-            r"\begin{table}",
-            f"\\caption{{{self.title.translate(_LATEX)}}}",
-            f"\\begin{{tabular}}{{{'l' * self.text.shape[1]}}}",
-        ]
-        body = [r"\hline", line([(name, False) for name in self.text]), r"\hline", *map(line, self.rows()), r"\hline"]
-        return "\n".join([*head, *body, r"\end{tabular}", r"\end{table}", ""])
+        return latex_table(self.title, self.text.columns, self.rows())
 
 
 def plain(name: str, title: str, frame: pd.DataFrame) -> Grid:
