@@ -79,6 +79,16 @@ def test_boosting_equals_scikit_learn_on_one_hot_columns(classes):
     np.testing.assert_allclose(GradientBoosting(max_iter=30).fit(X, y).predict_proba(new), theirs, atol=1e-6)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_boosting_equals_scikit_learn_once_every_row_is_certain(seed):
+    X = np.random.default_rng(seed).integers(8, size=(600, 6)).astype(float)
+    y = (X[:, 0] + X[:, 1] > 10).astype(int)
+    X[:3], y[:3] = X[3:6], 2  # a rare class that cannot be told from the others makes the scores run away
+    ours, theirs = (m(learning_rate=1.0).fit(X, y) for m in (GradientBoosting, HistGradientBoostingClassifier))
+    assert np.abs(theirs.decision_function(X)).max() > 1000
+    np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-6)
+
+
 def test_boosting_stops_early_on_noise():
     random = np.random.default_rng(0)
     model = GradientBoosting(random_state=0).fit(random.normal(size=(10_500, 3)), random.integers(2, size=10_500))

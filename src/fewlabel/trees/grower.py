@@ -187,7 +187,7 @@ def _search(bins: Bins, rules: Rules, work: Work, node: int, features: Array) ->
     l2, best = rules.l2 + 1e-15, work.gain[node]
     all_count, all_weight, all_sum = total[COUNT], total[WEIGHT], total[SUMS]
     unsplit = 0.0
-    for k in range(SUMS, width):
+    for k in range(SUMS, width if node or not rules.boosting else SUMS):  # boosting's root holds 0: see `grow_boosted`
         unsplit += total[k] * (total[k] / (all_weight + l2))
     # Without a margin, rounding would settle Gini's many ties, and so depend on the order of the classes.
     margin = 0.0 if rules.boosting else 1e-12 * all_weight
@@ -426,6 +426,9 @@ def grow_boosted(
             work.rows[row] = row
         size = _grow(bins, rules, work, n_rows, nodes, root)
         nodes.roots[tree + 1] = root + size
+        # A root that cannot be split adds nothing, as in scikit-learn. Once every row is certain its hessian is
+        # next to 0, and a Newton step would hand all rows to one class.
+        nodes.value[root, 0] = 0.0
         for node in range(size):
             if nodes.feature[root + node] < 0:
                 for row in work.rows[work.state[node, START] : work.state[node, STOP]]:
