@@ -7,6 +7,7 @@ import pytest
 from helpers import QUICK, course, file_arguments, stored
 
 from fewlabel.report.effects import effects, leaders, ranking
+from fewlabel.report.figures import synthetic_columns, time
 from fewlabel.report.findings import findings
 from fewlabel.report.study import Study
 from fewlabel.report.tables import plain, result_tables
@@ -153,3 +154,25 @@ def test_how_early_a_prediction_works(cli, real_data):
     cli("report", "--out", "report")
     assert "Assignments due so far" in Path("report/figures/earliness.svg").read_text()
     assert stored()[1].metrics["roc_auc"] > stored()[0].metrics["roc_auc"] + 0.1
+
+
+def test_synthetic_columns_leave_out_no_rows():
+    study = study_of(([0.5, 0.6], {"generator": "tvae"}))
+    bands = [*"abcdefghijkl", "a very long name of a category", "(other)"]
+    column = {"score": 0.1, "bands": bands, "real": [1 / 13] * 13 + [0], "synthetic": [0.1] + [0] * 11 + [0.9, 0]}
+    study.cells["details"][0]["synthetic"] = {"columns": {"job": column}}
+    [ax] = synthetic_columns(study).axes
+    real, synthetic = (dict(zip((t.get_text() for t in ax.get_yticklabels()), bar.datavalues)) for bar in ax.containers)
+    assert len(real) == 10
+    assert sum(real.values()) == pytest.approx(1)
+    assert real["(other)"] == pytest.approx(4 / 13)
+    assert synthetic["a very long name…"] == 0.9
+
+
+@pytest.mark.parametrize("slowest", [0.31, 0.45, 4.4, 90, 9000])
+def test_the_time_axis_has_a_scale(slowest):
+    study = study_of(([0.5, 0.6], {}), ([0.5, 0.6], {"method": "cobc"}))
+    study.cells["fit_seconds"] = [0.3, slowest]
+    [ax] = time(study).axes
+    low, high = ax.get_xlim()
+    assert 2 <= sum(low <= tick <= high for tick in ax.get_xticks()) <= 12

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from fewlabel.evaluation.statistics import Ranking
-from fewlabel.report.canvas import MOST_PANELS, add_legend, panels
+from fewlabel.report.canvas import add_legend, panels
 from fewlabel.report.study import Study
 from fewlabel.report.tables import TITLES, Grid, group_table, showcase
 
@@ -30,6 +31,10 @@ def _style(study: Study, method: str) -> dict[str, Any]:
     """A method keeps its colour and marker in every figure."""
     i = list(study.candidates["method"].unique()).index(method)
     return {"color": _COLOURS[i % 10], "marker": _MARKERS[(i + i // 10) % 10], "markersize": 4, "label": method}
+
+
+def _cut(name: str, length: int) -> str:
+    return name if len(name) <= length else name[: length - 1] + "…"
 
 
 def _by_data(cells: pd.DataFrame, **layout: Any) -> tuple[Figure, list[tuple[Any, pd.DataFrame]]]:
@@ -124,12 +129,12 @@ def accuracy_against_fairness(study: Study) -> Figure | None:
 def groups(study: Study) -> Figure | None:
     if (lines := group_table(study)).empty:
         return None
-    figure, parts = _by_data(lines, left=1.7, height=1.6 + 0.3 * lines.groupby("data").size().max(), across=2)
+    figure, parts = _by_data(lines, left=2.0, height=1.6 + 0.3 * lines.groupby("data").size().max(), across=2)
     for ax, part in parts:
         at = np.arange(len(part))
         ax.barh(at - 0.2, part["f1_macro"], 0.4, color=_COLOURS[0], label="best set-up")
         ax.barh(at + 0.2, part["f1_macro"] - part["f1_macro_gain"], 0.4, color="grey", label="labels only")
-        ax.set(xlabel="Macro F1", yticks=at, yticklabels=[name[:28] for name in part["group"]])
+        ax.set(xlabel="Macro F1", yticks=at, yticklabels=[_cut(name, 24) for name in part["group"]])
     add_legend(figure)
     return figure
 
@@ -151,23 +156,34 @@ def pseudo_labels(study: Study) -> Figure | None:
 
 def synthetic_columns(study: Study) -> Figure | None:
     """For each dataset and generator, at its highest ratio: the worst, the median and the best column."""
-    shown = {}
+    shown = []
     for cell in study.cells.drop_duplicates(["data", "generator"], keep="last").itertuples():
         columns = sorted(
             cell.details.get("synthetic", {}).get("columns", {}).items(), key=lambda pair: pair[1]["score"]
         )
-        for name, column in (columns[i] for i in (0, len(columns) // 2, -1) if columns):
-            shown[f"{cell.data[:30]}, {cell.generator[:16]}\n{name[:26]} (fidelity {column['score']:.2f})"] = column
+        for name, column in (columns[i] for i in sorted({0, len(columns) // 2, len(columns) - 1}) if columns):
+            title = f"{_cut(cell.data, 30)}, {_cut(cell.generator, 16)}\n{_cut(name, 26)}"
+            shown.append((f"{title} (fidelity {column['score']:.2f})", column))
     if not shown:
         return None
-    figure, axes = panels(list(shown), left=1.2, height=2.6)
-    for ax, column in zip(axes, list(shown.values())[:MOST_PANELS]):
-        at = np.arange(len(column["bands"][:10]))
+    figure, axes = panels([title for title, _ in shown], left=1.5, height=2.6)
+    for ax, (_, column) in zip(axes, shown):
+        shares = _largest_bands(column)
+        at = np.arange(len(shares))
         for shift, side, colour in ((-0.2, "real", "grey"), (0.2, "synthetic", _COLOURS[1])):
-            ax.barh(at + shift, column[side][:10], 0.4, color=colour, label=side)
-        ax.set(xlabel="Share of rows", yticks=at, yticklabels=[band[:16] for band in column["bands"][:10]])
+            ax.barh(at + shift, shares[side], 0.4, color=colour, label=side)
+        ax.set(xlabel="Share of rows", yticks=at, yticklabels=[_cut(band, 17) for band in shares.index])
     add_legend(figure)
     return figure
+
+
+def _largest_bands(column: dict[str, Any], most: int = 10) -> pd.DataFrame:
+    """A column's shares. Past `most` bands the smallest join the last, which holds the rare categories."""
+    shares = pd.DataFrame({side: column[side] for side in ("real", "synthetic")})
+    last = len(shares) - 1
+    kept = shares[:last].max(axis=1).nlargest(most - 1).index
+    shares = shares.groupby(shares.index.where(shares.index.isin(kept), last)).sum()
+    return shares[shares.any(axis=1)].rename(index=dict(enumerate(column["bands"])))
 
 
 def time(study: Study) -> Figure:
@@ -179,7 +195,9 @@ def time(study: Study) -> Figure:
         ax.plot(values.to_numpy(), range(len(values)), _MARKERS[i % 10], color=_COLOURS[i % 10], label=classifier)
     ax.set(xscale="log", xlabel="CPU seconds a fold", yticks=range(len(seconds)), yticklabels=seconds.index)
     ax.xaxis.set_major_formatter("{x:g}")
-    ax.xaxis.set_minor_formatter("" if seconds.max(axis=None) > 10 * seconds.min(axis=None) else "{x:.2g}")
+    if seconds.max(axis=None) < 1000 * seconds.min(axis=None):
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    ax.minorticks_off()
     add_legend(figure)
     return figure
 
