@@ -82,6 +82,13 @@ def test_the_findings_name_a_method_that_goes_against_the_mean():
     assert answer.endswith("). On a they clearly helped cobc.")
 
 
+def test_a_set_up_with_fewer_ratios_does_not_compete_and_the_findings_say_so():
+    whole = [([0.6, 0.7], {}), ([0.6, 0.7], {"labeled_ratio": "0.2"})]
+    assert findings(study_of(*whole), None)[0] == "On a, rasco dt has a mean macro F1 of 0.650."
+    first = findings(study_of(*whole, ([0.9, 0.9], {"classifier": "xgb"})), None)[0]
+    assert first.endswith("of 0.650. Set-ups that lack some of its ratios or seeds are left out: 1.")
+
+
 def test_on_pure_noise_nothing_is_told_apart():
     study = study_of(
         *(

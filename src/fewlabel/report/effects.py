@@ -89,6 +89,7 @@ def leaders(study: Study) -> pd.DataFrame:
                 "score": scores[best].mean(),
                 "others": len(others),
                 "beaten": beaten,
+                "left_out": len(folds) - len(scores),
             }
         )
     return pd.DataFrame(lines)

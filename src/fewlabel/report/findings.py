@@ -13,7 +13,9 @@ def findings(study: Study, ranked: tuple[Ranking, int] | None) -> list[str]:
     found = []
     if simulated := sorted({data for data in study.cells["dataset"] if data.endswith("(simulated)")}):
         found.append(f"Simulated data, which says nothing about real students: {', '.join(simulated)}.")
-    found += [_leader(line) for line in leaders(study).head(_MOST_NAMED).itertuples()]
+    for line in leaders(study).head(_MOST_NAMED).itertuples():
+        left_out = f" Set-ups that lack some of its ratios or seeds are left out: {line.left_out}."
+        found.append(_leader(line) + left_out * (line.left_out > 0))
     found += _effect(study, "unlabelled", "the same classifier on the labels alone")
     found += _effect(study, "synthetic", "the same runs without them")
     if ranked:
