@@ -1,9 +1,11 @@
 """Runs: what they may see, and what they store."""
 
 import dataclasses
+import gc
 import io
 import json
 import os
+import weakref
 import zipfile
 from pathlib import Path
 
@@ -218,3 +220,14 @@ def test_the_first_papers_baselines_on_the_real_mba_file(cli, real_data):
     )
     found = [run.metrics[name] for run in stored() for name in ("accuracy", "f1_macro")]
     assert found == pytest.approx([0.8294, 0.3949, 0.8213, 0.3966, 0.8210, 0.4029], abs=0.015)
+
+
+def test_a_command_soon_frees_the_columns_that_pandas_leaves_in_cycles(cli):
+    cli("train", *QUICK, "method=supervised", "tracking.models=false")
+    gc.collect()
+    column = pd.Series(["a", "b"])
+    column.str.lower()
+    left = weakref.ref(column)
+    del column
+    _allocated = [[] for _ in range(10_000)]
+    assert left() is None

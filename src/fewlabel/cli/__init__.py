@@ -42,7 +42,8 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
 
 def _collect_less() -> None:
     """The libraries load a million objects. Searching them for cycles, also at exit, took a third of a command."""
-    gc.set_threshold(50_000)
+    # Only full searches become rare: pandas' `.str` leaves whole columns in young cycles.
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
     atexit.register(gc.freeze)
 
 
