@@ -16,7 +16,7 @@ from numba import njit, types
 from numba.extending import intrinsic
 
 from fewlabel.arrays import Array
-from fewlabel.trees.binning import Bins, uncommon_slots
+from fewlabel.trees.binning import MAX_BINS, Bins, uncommon_slots
 from fewlabel.trees.nodes import Nodes
 
 # These functions allocate nothing, so reference counting, which costs more than a small node, is off.
@@ -57,6 +57,7 @@ class Work(NamedTuple):
     common: Array  # see `uncommon_slots`
     uncommon: Array
     columns: Array  # the codes column by column, where every column is counted and most values differ
+    filled: Array  # see `_list_filled`
     running: Array
     random: Array
 
@@ -95,6 +96,7 @@ def workspace(bins: Bins, rules: Rules, n_outputs: int, seed: int) -> Work:
         common=common,
         uncommon=uncommon,
         columns=np.ascontiguousarray(bins.codes.T) if by_column else np.empty((0, 0), np.uint8),
+        filled=np.empty(MAX_BINS + 1, np.uint32),
         running=np.empty(width),
         random=np.array([seed], np.uint64),
     )
@@ -180,6 +182,16 @@ def _count_uncommon(bins: Bins, work: Work, histogram: Array, rows: Array, featu
 
 
 @inlined
+def _list_filled(histogram: Array, first: Any, stop: Any, filled: Array) -> Any:
+    """List a column's first slot and those with rows, and count them. Among many, a branch would guess badly."""
+    n = np.uint64(0)
+    for slot in range(first, stop):
+        filled[n] = slot
+        n += np.uint64((histogram[slot, COUNT] != 0) | (slot == first))
+    return n
+
+
+@inlined
 def _search(bins: Bins, rules: Rules, work: Work, node: int, features: Array) -> int:
     """Keep the node's best split so far. Columns that can be split move to the front; returns how many."""
     state, total, running = work.state[node], work.totals[node], work.running
@@ -195,7 +207,8 @@ def _search(bins: Bins, rules: Rules, work: Work, node: int, features: Array) ->
     for position in range(len(features)):
         f = features[position]
         first, missing = np.uint64(bins.offset[f]), np.uint64(bins.offset[f + 1] - 1)
-        can_split = False
+        can_split, listed = False, missing - first > 32
+        n_slots = _list_filled(histogram, first, missing, work.filled) if listed else missing - first
         for missing_left in range(1 + (histogram[missing, COUNT] > 0)):
             # scikit-learn's boosting makes this pass from the top down, so it settles ties the other way.
             backwards = rules.boosting and missing_left == 1
@@ -203,7 +216,8 @@ def _search(bins: Bins, rules: Rules, work: Work, node: int, features: Array) ->
             weight, head = missing_left * histogram[missing, WEIGHT], missing_left * histogram[missing, SUMS]
             for k in range(SUMS + 1, width):
                 running[k] = missing_left * histogram[missing, k]
-            for slot in range(first, missing):
+            for i in range(n_slots):
+                slot = np.uint64(work.filled[i]) if listed else first + i
                 if histogram[slot, COUNT] == 0 and not (backwards and slot == first):
                     continue
                 count += histogram[slot, COUNT]
