@@ -209,4 +209,5 @@ def test_the_ui_serves_the_runs_table_on_loopback(cli):
         assert len(mlflow.MlflowClient(f"http://127.0.0.1:{port}").search_runs(["1"])) == 1
     finally:
         ui.terminate()
+        print(ui.communicate(timeout=60)[0])  # shown on failure: it says if the server stopped
     wait_for(lambda: not listening(port), 30)
