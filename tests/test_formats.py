@@ -1,5 +1,7 @@
 """What users stored with each format opens whole. A fixture is never made again: a new format adds one."""
 
+import json
+import os
 import zipfile
 from pathlib import Path
 
@@ -13,12 +15,37 @@ from fewlabel.tracking.models import load_model
 from fewlabel.tracking.runs import load_generator
 from fewlabel.tracking.store import Store
 
+FIXTURES = Path(__file__).parent / "fixtures"
 
-@pytest.fixture(params=sorted((Path(__file__).parent / "fixtures").glob("format-*.zip")), ids=lambda path: path.stem)
-def old_store(request):
+
+@pytest.fixture
+def old_store():
     """A store of simulated runs, with `rows.csv` and each model's scores for them in `scores.csv`."""
-    with zipfile.ZipFile(request.param) as archive:
+    with zipfile.ZipFile(FIXTURES / "format-1.zip") as archive:
         archive.extractall()
+
+
+@pytest.fixture
+def wide_store(monkeypatch):
+    """Every method and kind of learner, on simulated rows. Returns each model's URI, rows and predictions."""
+    with zipfile.ZipFile(FIXTURES / "format-1-wide.zip") as archive:
+        archive.extractall()
+    monkeypatch.syspath_prepend("mine")
+    os.environ["FEWLABEL_TRUST"] = "own_parts.OneRound,own_parts.Sharpened"
+    return json.loads(Path("predictions.json").read_text())
+
+
+def test_every_kind_of_model_predicts_as_it_did(wide_store):
+    assert len(wide_store) == 57
+    for model in wide_store:
+        rows = pd.read_csv(model["rows"], keep_default_na=False, na_values=[""])
+        expected = pd.DataFrame(model["expected"])
+        pd.testing.assert_frame_equal(load_model(model["uri"]).predict(rows), expected, atol=1e-9, obj=model["name"])
+
+
+def test_a_stored_tvae_draws_the_rows_that_it_drew(wide_store):
+    [run] = (run for run in stored() if run.params["generator"] == "tvae")
+    assert load_generator(run.id).sample(20, seed=0).to_csv(index=False) == Path("tvae_sample.csv").read_text()
 
 
 def test_models_give_the_scores_that_they_gave(old_store):
