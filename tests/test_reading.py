@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from helpers import course, file_table
 
-from fewlabel.data import limits
-from fewlabel.data.briefing import cautions
 from fewlabel.data.splits import Protocol, make_folds
 from fewlabel.errors import UserError
+from fewlabel.experiment.briefing import cautions
+from fewlabel.reading import limits
 
 CLEAN = course().assign(Grade=lambda table: table["Grade"].mask(table.index % 17 == 5))
 TEXT = CLEAN.to_csv(index=False)

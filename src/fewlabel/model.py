@@ -16,9 +16,9 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.naive_bayes import GaussianNB
 
-from fewlabel.classifier import Assessment, FewLabelClassifier
 from fewlabel.data.schema import Schema
 from fewlabel.errors import UserError
+from fewlabel.recipe.classifier import Assessment, FewLabelClassifier
 
 FORMAT = 1
 CLASSIFIER_FILE, FACTS_FILE = "classifier.skops", "model.json"

@@ -22,8 +22,8 @@ def run(options: argparse.Namespace) -> None:
     if options.out.exists() and (options.out.is_dir() or options.out.samefile(options.file)):
         raise UserError(f"--out {options.out} is the input file or a folder. Choose another name.")
 
-    from fewlabel.data.reader import read_table
-    from fewlabel.ranking import rank, write_list
+    from fewlabel.lists.ranking import rank, write_list
+    from fewlabel.reading.files import read_table
     from fewlabel.tracking.models import load_model
 
     model = load_model(options.model)

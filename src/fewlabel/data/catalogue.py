@@ -11,11 +11,11 @@ import pooch
 from filelock import FileLock
 
 from fewlabel.data.oulad import early_snapshot
-from fewlabel.data.reader import read_table
 from fewlabel.data.simulation import simulate
 from fewlabel.data.spec import DatasetSpec
 from fewlabel.errors import UserError
 from fewlabel.files import replacing
+from fewlabel.reading.files import read_table
 
 
 def data_folder() -> Path:

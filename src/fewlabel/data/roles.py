@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fewlabel.arrays import Array
-from fewlabel.data.values import as_text
+from fewlabel.reading.cells import as_text
 
 _PERSON = (
     r"(?!.*(course|module|program|school|class|group|section|campus|subject|department|faculty|unit)).*name"

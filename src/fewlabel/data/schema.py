@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from fewlabel.arrays import Array
-from fewlabel.data.values import NumberReader, categories, key
 from fewlabel.errors import UserError
+from fewlabel.reading.cells import NumberReader, categories, key
 
 NUMBER, FRACTION, PERCENT, CATEGORY = "number", "fraction", "percent", "category"
 SMALLEST_GROUP = 10  # nothing is reported about fewer people

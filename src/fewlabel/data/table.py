@@ -12,7 +12,6 @@ import pandas as pd
 from fewlabel.arrays import Array
 from fewlabel.data import roles
 from fewlabel.data.catalogue import raw_rows
-from fewlabel.data.limits import within_limit
 from fewlabel.data.schema import (
     CATEGORY,
     FRACTION,
@@ -25,9 +24,10 @@ from fewlabel.data.schema import (
     without_small_groups,
 )
 from fewlabel.data.spec import DatasetSpec
-from fewlabel.data.values import NumberReader, as_text, categories, key, spellings
 from fewlabel.errors import UserError, unknown
 from fewlabel.labels import UNLABELLED
+from fewlabel.reading.cells import NumberReader, as_text, categories, key, spellings
+from fewlabel.reading.limits import within_limit
 
 
 @dataclass

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from fewlabel.arrays import Array
-from fewlabel.classifier import FewLabelClassifier
 from fewlabel.data.splits import Fold
 from fewlabel.data.table import Table
 from fewlabel.experiment.composer import Config
@@ -17,6 +16,7 @@ from fewlabel.experiment.recipe import control_of, estimator_of
 from fewlabel.generators.decoder import Decoder
 from fewlabel.labels import UNLABELLED
 from fewlabel.model import classifier_bytes
+from fewlabel.recipe.classifier import FewLabelClassifier
 
 
 class Synthetic(NamedTuple):

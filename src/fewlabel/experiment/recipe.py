@@ -6,13 +6,13 @@ from typing import Any
 
 from hydra.utils import get_object, instantiate
 
-from fewlabel.classifier import FewLabelClassifier
 from fewlabel.data.spec import DatasetSpec
 from fewlabel.data.splits import Fold, Protocol, make_folds
 from fewlabel.data.table import Table, load_table
 from fewlabel.errors import UserError
 from fewlabel.experiment.composer import Config
 from fewlabel.methods.supervised import Supervised
+from fewlabel.recipe.classifier import FewLabelClassifier
 from fewlabel.trees import RandomForest
 
 

@@ -12,8 +12,8 @@ from hydra.types import HydraContext
 from omegaconf import DictConfig
 
 from fewlabel import console
-from fewlabel.data.briefing import briefing, cautions
 from fewlabel.errors import UserError
+from fewlabel.experiment.briefing import briefing, cautions
 from fewlabel.experiment.cluster import run_pack, watched_board
 from fewlabel.experiment.identity import run_key
 from fewlabel.experiment.planner import Cell

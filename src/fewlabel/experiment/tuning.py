@@ -11,6 +11,7 @@ from optuna.distributions import BaseDistribution
 from optuna.trial import TrialState
 
 from fewlabel import console
+from fewlabel.charts.tuning import study_figures
 from fewlabel.errors import UserError, unknown
 from fewlabel.evaluation.scores import lower_is_better
 from fewlabel.experiment.composer import Composer
@@ -19,7 +20,6 @@ from fewlabel.experiment.overrides import Grid
 from fewlabel.experiment.planner import Cell, plan
 from fewlabel.experiment.runner import Failure
 from fewlabel.experiment.sweep import Outcome, Sweep
-from fewlabel.report.tuning import study_figures
 from fewlabel.tracking.runs import KIND_TAG, PARENT_TAG, Run, close_study, open_study
 
 _SCORES = ("accuracy", "balanced_accuracy", "f1_macro", "f1_weighted", "mcc", "roc_auc", "precision_at_k", "brier")

@@ -16,6 +16,7 @@ from fewlabel.arrays import Array
 from fewlabel.labels import UNLABELLED, encode_labels
 from fewlabel.methods.member import Member
 from fewlabel.methods.task import Batch, Task
+from fewlabel.methods.voting import democratic_rule, majority_rule, product_rule, sum_rule
 from fewlabel.trees import DecisionTree
 
 _COUNTS = ("k_best", "k_neighbors", "n_neighbors", "subspace_size", "max_unlabelled")
@@ -32,7 +33,7 @@ class ScoresLabelledRows(ClassifierMixin):
 
 
 class SelfLabelled(ScoresLabelledRows, BaseEstimator):
-    """A method writes `_learn`, and `_combine` unless it averages its members.
+    """A method writes `_learn`, and names its `voting` rule unless it averages its members.
 
     Fitted attributes: `classes_`, `members_`, and `rounds_`, which has for each round the rows that were
     pseudo-labelled and their labels.
@@ -40,6 +41,8 @@ class SelfLabelled(ScoresLabelledRows, BaseEstimator):
 
     estimator: Any
     random_state: Any
+    weights_: Array  # of the members, under democratic voting
+    voting: str = "sum"  # or product, majority or democratic: see voting.py
     takes_synthetic_rows: ClassVar[bool] = True
     fewest_members: ClassVar[int] = 1  # 2 where a member is taught by the others
 
@@ -48,7 +51,9 @@ class SelfLabelled(ScoresLabelledRows, BaseEstimator):
 
     def _combine(self, probas: Iterable[Array]) -> Array:
         """Scores, from each member's probabilities. They are scaled to sum to 1 afterwards."""
-        return sum(probas, np.zeros(1))
+        if self.voting == "democratic":
+            return democratic_rule(probas, self.weights_, len(self.classes_))
+        return {"sum": sum_rule, "product": product_rule, "majority": majority_rule}[self.voting](probas)
 
     def _base(self) -> Any:
         return DecisionTree() if getattr(self, "estimator", None) is None else self.estimator
@@ -107,11 +112,3 @@ class SelfLabelled(ScoresLabelledRows, BaseEstimator):
         tags, base = super().__sklearn_tags__(), self._base()
         tags.input_tags.allow_nan = isinstance(base, Pipeline) or get_tags(base).input_tags.allow_nan
         return tags
-
-
-def majority_vote(probas: Iterable[Array]) -> Array:
-    """Votes, plus the mean probability: too little to overturn a vote, but it settles ties and ranks rows."""
-    votes, total, count = np.zeros(1), np.zeros(1), 0
-    for proba in probas:
-        votes, total, count = votes + np.eye(proba.shape[1])[proba.argmax(axis=1)], total + proba, count + 1
-    return votes + total / count

@@ -2,13 +2,12 @@
 undiagnosed samples."""
 
 import math
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from fewlabel.arrays import Array
-from fewlabel.methods.base import SelfLabelled, majority_vote
+from fewlabel.methods.base import SelfLabelled
 from fewlabel.methods.member import Member
 from fewlabel.methods.task import Batch, Task
 
@@ -17,6 +16,7 @@ class CoForest(SelfLabelled):
     """Each random tree is taught by all the others, for as long as their out-of-bag error falls."""
 
     fewest_members = 2
+    voting = "majority"
 
     def __init__(
         self,
@@ -65,9 +65,6 @@ class CoForest(SelfLabelled):
                 members[i] = task.fit(learners[i], labelled.plus(batch), weight=weights)
                 on_labelled[i] = task.proba(members[i], labelled.rows)
         return members
-
-    def _combine(self, probas: Iterable[Array]) -> Array:
-        return majority_vote(probas)
 
 
 def out_of_bag_error(probas: Array, unseen: Array, labels: Array, threshold: float) -> float:

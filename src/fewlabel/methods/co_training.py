@@ -1,11 +1,9 @@
 """Co-Training. Blum and Mitchell (1998), Combining labeled and unlabeled data with co-training."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from fewlabel.arrays import Array
 from fewlabel.methods.base import SelfLabelled
 from fewlabel.methods.member import Member
 from fewlabel.methods.selection import class_quota, most_confident, without
@@ -19,6 +17,8 @@ class CoTraining(SelfLabelled):
     `views` is a list, or a dict by name, of two or more lists of column names or positions. Without it the
     columns are split in two at random. `views_` has the positions that were used.
     """
+
+    voting = "product"
 
     def __init__(
         self,
@@ -50,10 +50,6 @@ class CoTraining(SelfLabelled):
                 training = training.plus(added)
                 members = [task.fit(learner, training, view) for learner, view in zip(learners, self.views_)]
         return members
-
-    def _combine(self, probas: Iterable[Array]) -> Array:
-        # The floor keeps two certain views that disagree from multiplying to nothing.
-        return np.prod([proba + 1e-6 for proba in probas], axis=0)
 
 
 def undisputed(picked: Batch) -> Batch:

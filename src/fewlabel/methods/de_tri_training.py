@@ -1,20 +1,20 @@
 """DE-Tri-Training, as a classifier. Deng and Guo (2006), Tri-training and data editing based
 semi-supervised clustering algorithm."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from fewlabel.arrays import Array
-from fewlabel.methods.base import SelfLabelled
 from fewlabel.methods.task import Batch, Task
 from fewlabel.methods.tri_training import TriTraining
 
 
 class DeTriTraining(TriTraining):
     """Tri-Training whose pseudo-labels are edited by Depuration. True labels are never edited."""
+
+    voting = "sum"
 
     def __init__(
         self, estimator: Any = None, *, k_neighbors: int = 3, max_iterations: int = 30, random_state: Any = None
@@ -33,6 +33,3 @@ class DeTriTraining(TriTraining):
             return Batch(batch.rows, counts.argmax(axis=1)).where(2 * counts.max(axis=1) > k)
 
         return depurate
-
-    def _combine(self, probas: Iterable[Array]) -> Array:
-        return SelfLabelled._combine(self, probas)

@@ -1,6 +1,5 @@
 """Democratic Co-Learning. Zhou and Goldman (2004), Democratic co-learning."""
 
-from collections.abc import Iterable
 from statistics import NormalDist
 from typing import Any
 
@@ -14,6 +13,7 @@ from fewlabel.arrays import Array
 from fewlabel.methods.base import SelfLabelled
 from fewlabel.methods.member import Member
 from fewlabel.methods.task import Batch, Task
+from fewlabel.methods.voting import tally
 
 
 class DemocraticCoLearning(SelfLabelled):
@@ -22,6 +22,8 @@ class DemocraticCoLearning(SelfLabelled):
     `estimators` defaults to a tree (or `estimator`), naive Bayes and 3-NN. At most `max_unlabelled` rows,
     drawn at random, are voted on: 3-NN trains on a share of them, so its time grows with their square.
     """
+
+    voting = "democratic"
 
     def __init__(
         self,
@@ -79,22 +81,10 @@ class DemocraticCoLearning(SelfLabelled):
             task.record(Batch(everyone, label).where(offered[i]) for i in changed)
         return list(members.values())
 
-    def _combine(self, probas: Iterable[Array]) -> Array:
-        trusted = self.weights_ > 0.5 if (self.weights_ > 0.5).any() else self.weights_ > 0
-        votes = np.array([proba.argmax(axis=1) for proba in probas])[trusted]
-        size, weight = tally(votes, self.weights_[trusted], len(self.classes_))
-        return (size + 0.5) / (size + 1) * weight / np.maximum(size, 1)
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = all(get_tags(e).input_tags.allow_nan for e in self._committee())
         return tags
-
-
-def tally(votes: Array, weights: Array, n_classes: int) -> tuple[Array, Array]:
-    """For each row and class: the number of its voters, and their total weight."""
-    ballots = votes[:, :, None] == np.arange(n_classes)
-    return ballots.sum(axis=0), (ballots * weights[:, None, None]).sum(axis=0)
 
 
 def confident_majority(votes: Array, weights: Array, n_classes: int) -> tuple[Array, Array]:

@@ -1,19 +1,20 @@
 """Tri-Training. Zhou and Li (2005), Tri-training: exploiting unlabeled data using three classifiers."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from fewlabel.arrays import Array
-from fewlabel.methods.base import SelfLabelled, majority_vote
+from fewlabel.methods.base import SelfLabelled
 from fewlabel.methods.member import Member
 from fewlabel.methods.task import Batch, Task
 
 
 class TriTraining(SelfLabelled):
     """Where two of three models agree they teach the third, as long as the expected wrong labels fall."""
+
+    voting = "majority"
 
     def __init__(self, estimator: Any = None, *, max_iterations: int = 30, random_state: Any = None) -> None:
         self.estimator = estimator
@@ -49,9 +50,6 @@ class TriTraining(SelfLabelled):
                 members[i] = task.fit(learners[i], labelled.plus(batch))
                 votes[i] = task.predict(members[i], everyone)
         return members
-
-    def _combine(self, probas: Iterable[Array]) -> Array:
-        return majority_vote(probas)
 
 
 def lesson_size(error: float, available: int, last_error: float, last_size: int) -> int:

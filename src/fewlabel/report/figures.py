@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
+from fewlabel.charts.canvas import add_legend, panels
 from fewlabel.evaluation.statistics import Ranking
-from fewlabel.report.canvas import add_legend, panels
 from fewlabel.report.study import Study
 from fewlabel.report.tables import TITLES, Grid, group_table, showcase
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import jinja2
 from matplotlib.figure import Figure
 
+from fewlabel.charts.canvas import rendered
 from fewlabel.files import replacing, write_csv
 from fewlabel.report import figures, tables
-from fewlabel.report.canvas import rendered
 from fewlabel.report.effects import effects, ranking
 from fewlabel.report.findings import findings
 from fewlabel.report.study import Study

@@ -14,9 +14,9 @@ import pandas as pd
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
+from fewlabel.charts.reliability import reliability_svg
 from fewlabel.files import write_csv
 from fewlabel.generators.decoder import Decoder
-from fewlabel.report.reliability import reliability_svg
 from fewlabel.tracking.models import log_model, save_model
 from fewlabel.tracking.store import Store
 

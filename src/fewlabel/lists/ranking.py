@@ -8,10 +8,10 @@ import pandas as pd
 from fewlabel.arrays import Array
 from fewlabel.data.profile import unlike
 from fewlabel.data.schema import matched
-from fewlabel.data.values import as_text
 from fewlabel.errors import UserError
 from fewlabel.files import replacing, write_csv
 from fewlabel.model import Model
+from fewlabel.reading.cells import as_text
 from fewlabel.seeding import global_seed
 
 EXPLAINED_ROWS, REASONS = 500, 3

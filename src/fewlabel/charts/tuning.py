@@ -5,8 +5,8 @@ from contextlib import suppress
 import numpy as np
 import optuna
 
+from fewlabel.charts.canvas import panels, rendered
 from fewlabel.evaluation.scores import lower_is_better
-from fewlabel.report.canvas import panels, rendered
 
 
 def study_figures(study: optuna.Study, objectives: list[str]) -> dict[str, str]:

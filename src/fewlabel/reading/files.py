@@ -16,9 +16,9 @@ import charset_normalizer
 import numpy as np
 import pandas as pd
 
-from fewlabel.data.limits import within_limit
-from fewlabel.data.values import TEXT, as_text, key, tidy
 from fewlabel.errors import UserError
+from fewlabel.reading.cells import TEXT, as_text, key, tidy
+from fewlabel.reading.limits import within_limit
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1253"]
 _HEAD = 60  # rows searched for the header

@@ -1,0 +1,1 @@
+"""Drawing, and the figures that a run or a search stores."""

@@ -1,0 +1,1 @@
+"""Encoding, synthetic rows, a method and the decision, as one estimator."""
