@@ -7,6 +7,11 @@ defaults:
 
 hydra:
   output_subdir: null
+  run:
+    dir: . # results go to the store, so a local sweep needs no folder of its own
+  sweep:
+    dir: ${hydra.run.dir} # on a cluster, multirun/DATE/TIME unless you set it
+    subdir: .
   job:
     name: fewlabel
     chdir: false

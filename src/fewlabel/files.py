@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pandas as pd
 
@@ -27,7 +27,7 @@ def _inert(value: Any) -> Any:
     return f"'{value}" if risky and not re.fullmatch(r"-\d+(\.\d+)?", value) else value
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
+def write_csv(table: pd.DataFrame, path: Path | BinaryIO) -> None:
     """A CSV that a spreadsheet opens safely: text that it would run gets a leading apostrophe."""
     safe = table.set_axis([_inert(name) for name in table.columns], axis=1)
     for position, kind in enumerate(safe.dtypes):

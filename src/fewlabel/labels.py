@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import accuracy_score
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
@@ -30,3 +31,11 @@ def encode_labels(y: Any) -> tuple[Array, Array]:
     codes = np.full(len(series), UNLABELLED)
     classes, codes[known] = np.unique(labels, return_inverse=True)
     return classes, codes
+
+
+def labelled_accuracy(y: Any, predicted: Array, sample_weight: Any = None) -> float:
+    """Accuracy on the rows that have a label."""
+    classes, codes = encode_labels(y)
+    known = codes != UNLABELLED
+    weight = None if sample_weight is None else np.asarray(sample_weight)[known]
+    return float(accuracy_score(classes[codes[known]], predicted[known], sample_weight=weight))

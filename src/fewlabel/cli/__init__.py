@@ -3,13 +3,12 @@
 import argparse
 import atexit
 import gc
-import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from fewlabel import __version__, console
-from fewlabel.cli import predict, register, report, train, ui
+from fewlabel import __version__
+from fewlabel.cli import console, predict, register, report, train, ui
 from fewlabel.errors import UserError
 
 _COMMANDS = {"train": train, "ui": ui, "report": report, "register": register, "predict": predict}
@@ -55,8 +54,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="replace")  # a Greek column name must not stop a console that lacks Greek
     try:
         options = _parse(list(sys.argv[1:] if arguments is None else arguments))
-        if options.tracking_uri:
-            os.environ["MLFLOW_TRACKING_URI"] = options.tracking_uri
         options.run(options)
     except (UserError, OSError) as error:
         console.say(f"Error: {error}", sys.stderr)

@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from fewlabel import console, params
+from fewlabel import params
+from fewlabel.cli import console
 from fewlabel.errors import UserError
 
 
@@ -22,12 +23,10 @@ def run(options: argparse.Namespace) -> None:
     if options.out.exists() and (options.out.is_dir() or options.out.samefile(options.file)):
         raise UserError(f"--out {options.out} is the input file or a folder. Choose another name.")
 
-    from fewlabel.lists.ranking import rank, write_list
-    from fewlabel.reading.files import read_table
-    from fewlabel.tracking.models import load_model
+    from fewlabel import api
+    from fewlabel.lists.writing import write_list
 
-    model = load_model(options.model)
-    raw = read_table(options.file, model.schema.kinds)
-    ranked, notes = rank(model, raw, options.top)
+    ranked = api.predict(options.model, options.file, top=options.top, store=options.tracking_uri)
     write_list(ranked, options.out)
-    console.say("\n".join([f"Wrote {len(ranked):,} of {len(raw):,} rows to {options.out}.", *notes]))
+    console.say(f"Wrote {len(ranked):,} of {ranked.attrs['rows']:,} rows to {options.out}.")
+    console.say("\n".join(ranked.attrs["notes"]))

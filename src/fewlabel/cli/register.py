@@ -2,9 +2,13 @@
 
 import argparse
 import re
+from typing import TYPE_CHECKING
 
-from fewlabel import console
+from fewlabel.cli import console
 from fewlabel.errors import UserError
+
+if TYPE_CHECKING:
+    from fewlabel.api import RegisteredModel
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,43 +28,40 @@ def _limit(text: str) -> tuple[str, float]:
 
 
 def run(options: argparse.Namespace) -> None:
-    if options.name is not None and not re.fullmatch(r"[\w][\w .-]*", options.name):
-        raise UserError(f"--name may have letters, digits, spaces, dots, - and _, got '{options.name}'.")
-
-    from fewlabel.report.card import model_card
-    from fewlabel.tracking.choice import Contest
-    from fewlabel.tracking.registry import ALIAS, champion, crown
-    from fewlabel.tracking.runs import KIND_TAG, Run, read_details, read_runs
+    from fewlabel import api
+    from fewlabel.tracking.runs import Run, finished_runs
     from fewlabel.tracking.store import Store
 
-    store = Store()
+    store = Store(options.tracking_uri)
     experiment = store.chosen_experiment(options.experiment)
     by_dataset: dict[str, list[Run]] = {}
-    for run in read_runs(store, experiment):
-        if run.tags[KIND_TAG] != "trial":
-            by_dataset.setdefault(re.sub(r"[^\w .-]", "_", run.params["dataset.name"]), []).append(run)
-    if not by_dataset:
-        raise UserError(f"The experiment '{experiment}' has no finished runs.")
+    for run in finished_runs(store, experiment):
+        by_dataset.setdefault(run.params["dataset.name"], []).append(run)
     problems = []
     for dataset, runs in by_dataset.items():
-        name = f"{options.name}-{dataset}" if options.name and len(by_dataset) > 1 else options.name or dataset
+        name = re.sub(r"^\W|[^\w .-]", "_", dataset)
+        if options.name is not None:
+            name = f"{options.name}-{name}" if len(by_dataset) > 1 else options.name
         try:
-            contest = Contest.among(runs, options.metric, dict(options.max), options.ratio)
-            best, holder, metric = contest.winner(), champion(store, name), contest.metric
+            model = api.register(runs, name=name, metric=options.metric, limits=dict(options.max), ratio=options.ratio)
         except UserError as error:
             problems.append(f"{dataset}: {error}")
             continue
-        console.say(
-            f"{dataset}{' (SIMULATED data)' * best.simulated}: compared {len(contest.runs)} of {len(runs)} runs in "
-            f"'{experiment}' by {metric} (data {best.tags['data.fingerprint']}, {best.metrics['folds']:.0f} folds, "
-            f"ratio {best.params['labeled_ratio']}, seed {best.params['seed']})."
-        )
-        if holder and contest.keeps_title(holder, best):
-            console.say(f"  models:/{name}@{ALIAS} stays: {holder.name}. No run here beats it.")
-            continue
-        version = crown(store, name, best, model_card(name, best, read_details(store, [best])[0], contest))
-        console.say(
-            f"  models:/{name}@{ALIAS} is now version {version}: {best.name}, {metric} {best.metrics[metric]:.3f}."
-        )
+        console.say(_summary(model, dataset, len(runs), experiment))
     if problems:
         raise UserError("\n".join(problems))
+
+
+def _summary(model: "RegisteredModel", dataset: str, n_runs: int, experiment: str) -> str:
+    best, metric = model.comparison.best(), model.comparison.metric
+    label = f"{dataset} (SIMULATED data)" if best.simulated else dataset
+    compared = (
+        f"{label}: compared {len(model.comparison.runs)} of {n_runs} runs in '{experiment}' by {metric} "
+        f"(data {best.tags['data.fingerprint']}, {best.metrics['folds']:.0f} folds, "
+        f"ratio {best.params['labeled_ratio']}, seed {best.params['seed']})."
+    )
+    if model.is_new:
+        result = f"is now version {model.version}: {best.name}, {metric} {best.metrics[metric]:.3f}."
+    else:
+        result = f"stays: {model.run.name}. No run here beats it."
+    return f"{compared}\n  models:/{model.name}@champion {result}"

@@ -3,8 +3,7 @@
 import argparse
 from pathlib import Path
 
-from fewlabel import console
-from fewlabel.errors import UserError
+from fewlabel.cli import console
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,15 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from fewlabel.report.page import write_report
-    from fewlabel.report.study import Study
-    from fewlabel.tracking.runs import KIND_TAG, read_details, read_runs
-    from fewlabel.tracking.store import Store
+    from fewlabel import api
 
-    store = Store()
-    experiment = store.chosen_experiment(options.experiment)
-    runs = [run for run in read_runs(store, experiment) if run.tags[KIND_TAG] != "trial"]
-    if not runs:
-        raise UserError(f"The experiment '{experiment}' has no finished runs.")
-    findings = write_report(Study(experiment, runs, read_details(store, runs)), options.out)
-    console.say("\n".join([*findings, f"The report on '{experiment}' is {options.out / 'index.html'}"]))
+    report = api.report(out=options.out, experiment=options.experiment, store=options.tracking_uri)
+    console.say("\n".join([*report.findings, f"The report on '{report.experiment}' is {report.page}"]))

@@ -9,70 +9,78 @@ Keys: labeled_ratio, seed, n_jobs, force, cv.folds, generator.ratio, tracking.ex
 """
 
 import argparse
-import os
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from fewlabel import console
+from fewlabel.cli import console
 from fewlabel.errors import UserError
+
+if TYPE_CHECKING:
+    from fewlabel.config.command import Command
+    from fewlabel.config.planner import PlannedRun
+
+_INFO_TOPICS = ["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
-    parser.add_argument("-m", "--multirun", action="store_true", help="run every combination of the listed values")
-    parser.add_argument(
-        "-cd",
-        "--config-dir",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="DIR",
-        help="a folder of your own options",
-    )
-    parser.add_argument("-c", "--cfg", nargs="?", const="job", choices=["job"], help="print each run's config and stop")
-    parser.add_argument("--options", action="store_true", help="list every group's options and stop")
+    add = parser.add_argument
+    add("overrides", nargs="*", metavar="KEY=VALUE")
+    add("-m", "--multirun", action="store_true", help="run every combination of the listed values")
+    add("-cd", "--config-dir", type=Path, action="append", default=[], metavar="DIR", help="your own options")
+    add("-cp", "--config-path", type=Path, metavar="DIR", help="your own configs, before the built-in ones")
+    add("-cn", "--config-name", default="config", metavar="NAME", help="your own primary config")
+    add("-c", "--cfg", nargs="?", const="job", choices=["job", "hydra", "all"], help="print each run's config")
+    add("--resolve", action="store_true", help="with --cfg, fill in interpolations")
+    add("-p", "--package", metavar="KEY", help="with --cfg, print only this part")
+    add("-i", "--info", nargs="?", const="all", choices=_INFO_TOPICS, help="print how Hydra composes the first run")
+    add("--options", action="store_true", help="list every group's options")
 
 
 def run(options: argparse.Namespace) -> None:
-    from hydra._internal.callbacks import Callbacks
-    from hydra.core.hydra_config import HydraConfig
-    from hydra.core.plugins import Plugins
-    from hydra.types import HydraContext, RunMode
+    from fewlabel.cli.results import Printer
+    from fewlabel.config.command import commands_of
+    from fewlabel.config.composer import open_composer
+    from fewlabel.experiment.run_config import GROUPS
 
-    from fewlabel.experiment.composer import GROUPS, open_composer
-    from fewlabel.experiment.overrides import grid_of
-
-    taken: dict[str, str] = {}
-    for_hydra: list[str] = []
-    for_runs: list[str] = []
-    for argument in options.overrides:
-        key = argument.partition("=")[0].lstrip("+")
-        if key in ("experiment", "tracking.uri"):
-            taken[key] = argument.partition("=")[2]
-        else:
-            (for_hydra if key.startswith(("hydra.", "hydra/")) else for_runs).append(argument)
-    # The address may hold a password, so it travels in the environment and never enters a config.
-    if uri := grid_of([f"tracking.uri={taken.get('tracking.uri', '')}"], sweep=False)["tracking.uri"][0]:
-        os.environ["MLFLOW_TRACKING_URI"] = uri
-    if not any(argument.startswith("hydra/launcher=") and "basic" not in argument for argument in for_hydra):
-        for_hydra = ["hydra.sweep.dir=.", "hydra.sweep.subdir=.", *for_hydra]  # a local sweep has no logs to keep
+    if (options.resolve or options.package) and not options.cfg:
+        raise UserError("--resolve and --package go with --cfg.")
     # A `_target_` of the user's own may live in the working folder or beside their configs.
-    sys.path += [str(folder.resolve()) for folder in (Path.cwd(), *options.config_dir)]
+    folders = [Path.cwd(), *options.config_dir, options.config_path]
+    sys.path += [str(folder.resolve()) for folder in folders if folder]
 
-    with open_composer(options.config_dir, taken.get("experiment")) as composer:
+    with open_composer(options.config_dir, options.config_name, options.config_path) as composer:
         if options.options:
             for group in (*GROUPS, "experiment"):
                 console.say(f"{group}: {', '.join(composer.options(group))}")
             return
-        config = composer.hydra_config(for_hydra)
-        if config.tracking.uri and not uri:
-            os.environ["MLFLOW_TRACKING_URI"] = config.tracking.uri
-        config.hydra.mode = RunMode.MULTIRUN if options.multirun or "experiment" in taken else RunMode.RUN
-        HydraConfig.instance().set_config(config)
-        if "fewlabel_sweepers" not in config.hydra.sweeper._target_:
-            raise UserError("Choose hydra/sweeper from: grid, optuna.")
-        context = HydraContext(composer.loader, Callbacks(config))
-        sweeper = Plugins.instance().instantiate_sweeper(
-            hydra_context=context, task_function=lambda _: None, config=config
-        )
-        (sweeper.show if options.cfg else sweeper.sweep)(for_runs)  # type: ignore[attr-defined]
+        printer = Printer()
+        for command in commands_of(
+            options.overrides, composer, printer, multirun=options.multirun, store_uri=options.tracking_uri
+        ):
+            if options.info:
+                console.say(composer.info(options.info, command.overrides(command.runs[0])))
+            elif options.cfg:
+                for planned in command.runs:
+                    console.say(_config_text(command, planned, options))
+            else:
+                command.run()
+    if printer.problems:
+        raise UserError("\n".join(printer.problems))
+
+
+def _config_text(command: "Command", planned: "PlannedRun", options: argparse.Namespace) -> str:
+    import yaml
+
+    shown: Any = {}
+    if options.cfg != "job":
+        shown |= command.hydra_settings(planned, resolve=options.resolve)
+    if options.cfg != "hydra":
+        shown |= planned.resolved if options.resolve else planned.composed
+    for key in options.package.split(".") if options.package not in (None, "_global_") else []:
+        if not isinstance(shown, dict) or key not in shown:
+            raise UserError(f"--package: the config has no '{options.package}'.")
+        shown = shown[key]
+    lines = [f"--- # {planned.config.name()}"]
+    lines += [f"# {group} is not used: the method {why}" for group, why in planned.unused.items()]
+    return "\n".join([*lines, yaml.safe_dump(shown, allow_unicode=True, sort_keys=False).removesuffix("...\n")])

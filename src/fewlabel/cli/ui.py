@@ -10,8 +10,8 @@ import time
 import webbrowser
 from contextlib import suppress
 
-from fewlabel import console
-from fewlabel.errors import UserError
+from fewlabel.cli import console
+from fewlabel.errors import UserError, redact
 
 _HOST = "127.0.0.1"
 
@@ -25,11 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     from fewlabel.tracking.store import Store
 
-    store = Store()
+    store = Store(options.tracking_uri)
     experiment = store.experiment_id(store.chosen_experiment(options.experiment))
     page = f"/#/experiments/{experiment}/runs?workflowType=machine_learning"
     if store.is_server:
-        _show(store.uri.rstrip("/") + page, options.no_browser)
+        _show(redact(store.uri).rstrip("/") + page, options.no_browser)
         return
     port = _free_port(options.port)
     command = [sys.executable, "-m", "mlflow", "server", "--host", _HOST, "--port", str(port), "--workers", "1"]

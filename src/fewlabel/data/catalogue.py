@@ -25,6 +25,8 @@ def data_folder() -> Path:
 def raw_rows(spec: DatasetSpec) -> pd.DataFrame:
     if spec.simulated:
         return simulate(str(spec.simulation))
+    if not spec.path and not spec.source:
+        raise UserError("Name your file with dataset.path=FILE.")
     path = Path(spec.path).expanduser() if spec.path else fetch(spec.name, spec.source or {})
     if spec.module is not None:
         return early_snapshot(path, spec.module, str(spec.presentation), spec.k)

@@ -1,4 +1,4 @@
-"""A dataset's description: the keys of `conf/dataset/*.yaml`."""
+"""How a dataset is read and split: the `dataset` and `cv` keys of a run."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -42,12 +42,20 @@ class DatasetSpec:
     credit: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:
+        # YAML and Python give `positive: 1` as a number, but names are compared as text.
+        for name in ("name", "path", "target", "positive", "protected", "id", "cohort", "blank_outcome"):
+            if getattr(self, name) is not None:
+                setattr(self, name, str(getattr(self, name)))
         for name in ("sensitive", "drop", "late", "categorical", "missing"):
             value = getattr(self, name)
             listed = [] if value is None else value if isinstance(value, list | tuple) else [value]
             setattr(self, name, tuple(map(str, listed)))
-        if self.path is None and not (self.simulation or self.source):
-            raise UserError("Name your file with dataset.path=FILE.")
+        for switch in ("sensitive_as_feature", "screen", "flag_missing"):
+            params.one_of(f"dataset.{switch}", getattr(self, switch), True, False)
+        if self.module is None and (self.presentation is not None or self.k is not None):
+            raise UserError("dataset.presentation and dataset.k belong to dataset=oulad.")
+        if self.pass_mark is not None:
+            params.between("dataset.pass_mark", self.pass_mark, -1e15, 1e15)
         params.one_of("dataset.decimal", self.decimal, None, "point", "comma")
         params.whole("dataset.max_rows", self.max_rows, 10, optional=True)
         if self.prevalence is not None:
@@ -58,3 +66,28 @@ class DatasetSpec:
     @property
     def simulated(self) -> bool:
         return self.path is None and self.simulation is not None
+
+    @property
+    def is_own(self) -> bool:
+        """Are these a user's rows, and neither a simulation nor a public download?"""
+        return self.path is not None or not (self.simulation or self.source)
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}-simulated" if self.simulated else self.name
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """The `cv` keys."""
+
+    folds: int = 10
+    stratify_labels: bool = False
+    holdout: float = 0.0  # the share of labelled rows that is set aside before all else
+    score_holdout: bool = False  # score once on those rows, in place of cross-validating on the others
+
+    def __post_init__(self) -> None:
+        params.whole("cv.folds", self.folds, 2)
+        params.one_of("cv.stratify_labels", self.stratify_labels, True, False)
+        params.one_of("cv.score_holdout", self.score_holdout, True, False)
+        params.between("cv.holdout", self.holdout, 0, 0.5, above=self.score_holdout)

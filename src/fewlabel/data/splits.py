@@ -2,13 +2,13 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator, StratifiedGroupKFold, StratifiedKFold
 
-from fewlabel.arrays import Array
+from fewlabel.arrays import Array, Seed
+from fewlabel.data.spec import Protocol
 from fewlabel.errors import UserError
 from fewlabel.labels import UNLABELLED, encode_labels
 
@@ -20,11 +20,25 @@ class LabelledKFold(BaseCrossValidator):
     """Stratified folds that test on labelled rows only. Unlabelled rows are in every training part.
 
     With `groups`, no group is on both sides of a split, not even through its unlabelled rows.
+
+    Parameters
+    ----------
+    n_splits : int, default=10
+        The number of folds.
+    random_state : int, RandomState or None, default=0
+        Shuffles the labelled rows.
+
+    Examples
+    --------
+    >>> from fewlabel import LabelledKFold
+    >>> y = ["pass", "pass", "fail", "fail", None]
+    >>> [(len(train), len(test), 4 in train) for train, test in LabelledKFold(2).split(y, y)]
+    [(3, 2, True), (3, 2, True)]
     """
 
     __metadata_request__split = {"groups": True}  # noqa: RUF012
 
-    def __init__(self, n_splits: int = 10, *, random_state: Any = 0) -> None:
+    def __init__(self, n_splits: int = 10, *, random_state: Seed = 0) -> None:
         self.n_splits = n_splits
         self.random_state = random_state
 
@@ -35,23 +49,12 @@ class LabelledKFold(BaseCrossValidator):
         codes = encode_labels(y)[1]
         known = np.flatnonzero(codes != UNLABELLED)
         owner = np.arange(len(codes)) if groups is None else np.asarray(groups)
-        splitter = (StratifiedKFold if groups is None else StratifiedGroupKFold)(
-            self.n_splits, shuffle=True, random_state=self.random_state
-        )
+        kind = StratifiedKFold if groups is None else StratifiedGroupKFold
+        splitter = kind(self.n_splits, shuffle=True, random_state=self.random_state)
         with warnings.catch_warnings(action="ignore"):  # a class rarer than the folds is fine here
             tests = [known[test] for _, test in splitter.split(known, codes[known], owner[known])]
         for test in tests:
             yield np.flatnonzero(~np.isin(owner, owner[test])), test
-
-
-@dataclass(frozen=True)
-class Protocol:
-    """The `cv` keys."""
-
-    folds: int = 10
-    stratify_labels: bool = False
-    holdout: float = 0.0  # the share of labelled rows that is set aside before all else
-    score_holdout: bool = False  # score once on those rows, in place of cross-validating on the others
 
 
 class Fold(NamedTuple):
@@ -76,7 +79,8 @@ def make_folds(table: "Table", protocol: Protocol, ratio: float, seed: int) -> l
         y = hide_labels(y, ratio, random, protocol.stratify_labels)
         if len(np.unique(y[y != UNLABELLED])) < 2:
             raise UserError("A training part has labels of one class only. Give more known outcomes of the other.")
-        folds.append(Fold(train, y, test, int(np.random.default_rng([seed, number, 1]).integers(2**31 - 1))))
+        model_seed = int(np.random.default_rng([seed, number, 1]).integers(2**31 - 1))
+        folds.append(Fold(train, y, test, model_seed))
     return folds
 
 
@@ -114,7 +118,8 @@ def hide_labels(y: Array, ratio: float, random: np.random.Generator, stratify: b
         own = np.flatnonzero(y[order] == label)
         place[own] = (np.arange(len(own)) + 0.5) / len(own) if stratify else own
         place[own[0]] = -1
-    kept = order[np.argsort(place, kind="stable")[: max(round(ratio * len(order)), int((place < 0).sum()))]]
+    n_kept = max(round(ratio * len(order)), len(np.unique(y[order])))
+    kept = order[np.argsort(place, kind="stable")[:n_kept]]
     hidden = np.full(len(y), UNLABELLED)
     hidden[kept] = y[kept]
     return hidden

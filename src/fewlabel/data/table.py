@@ -49,11 +49,12 @@ class Table:
 
     @property
     def label(self) -> str:
-        return f"{self.spec.name}-simulated" if self.spec.simulated else self.spec.name
+        return self.spec.label
 
 
-def load_table(spec: DatasetSpec) -> Table:
-    raw = raw_rows(spec)
+def load_table(spec: DatasetSpec, raw: pd.DataFrame | None = None) -> Table:
+    """The table that `spec` describes. `raw` holds its rows, if they have been read already."""
+    raw = raw_rows(spec) if raw is None else raw
     if spec.max_rows and len(raw) > spec.max_rows:
         raw = raw.sample(spec.max_rows, random_state=0).sort_index()
     by_key = {key(name): name for name in raw.columns}
@@ -184,7 +185,7 @@ def _cohorts(cells: pd.Series, name: str) -> Array:
     """Cohorts in order of time: by a four-digit year, then a season, then the remaining text and numbers."""
     codes, keys = pd.factorize(categories(cells))
     if (codes < 0).any():
-        raise UserError(f"Line {cells.index[codes < 0][0]} has no value in the cohort column '{name}'.")
+        raise UserError(f"The cohort column '{name}' has no value in {cells.index.name} {cells.index[codes < 0][0]}.")
     if unclear := [k for k in keys if not re.search(r"\d", k) or re.match(r"\d\d?[-/.]\d\d?[-/.]\d+", k)]:
         raise UserError(
             f"Cannot tell when the cohort '{unclear[0]}' was. Write cohorts like 2024, 2024-09 or Fall 2024."

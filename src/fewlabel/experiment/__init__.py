@@ -1,1 +1,1 @@
-"""One fold, one run, one sweep."""
+"""One fold, one run, one sweep, one search."""

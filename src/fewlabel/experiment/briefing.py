@@ -18,9 +18,9 @@ def briefing(table: Table) -> list[str]:
     lines = [f"{table.label}: {len(table.y):,} rows ({', '.join(counts)}, unlabelled {unlabelled:,})"]
     if spec.simulated:
         lines.append("  SIMULATED data: its scores say nothing about real students. dataset.path reads the real file.")
-    elif spec.credit and not spec.path:
+    elif spec.credit and not spec.is_own:
         lines.append(f"  Data: {spec.credit}")
-    if spec.path:
+    if spec.is_own:
         roles = {
             "Outcome": [f"{schema.target} (ranking by '{schema.classes[schema.positive]}')"],
             "Numbers": [name for name, kind in schema.kinds.items() if kind != CATEGORY],

@@ -11,12 +11,13 @@ import pandas as pd
 from fewlabel.arrays import Array
 from fewlabel.data.splits import Fold
 from fewlabel.data.table import Table
-from fewlabel.experiment.composer import Config
-from fewlabel.experiment.recipe import control_of, estimator_of
+from fewlabel.experiment.recipe import Recipe
 from fewlabel.generators.decoder import Decoder
 from fewlabel.labels import UNLABELLED
-from fewlabel.model import classifier_bytes
+from fewlabel.model.storage import CannotStoreError, SavedPredictor, save_predictor
 from fewlabel.recipe.classifier import FewLabelClassifier
+
+_SAMPLE_ROWS = 500  # about how many of its own rows the final model scores, to show that its scores vary
 
 
 class Synthetic(NamedTuple):
@@ -39,45 +40,52 @@ class FoldResult:
     predictions: Predictions  # on the test rows; the final model's are on a sample of its own rows
     control: Predictions | None = None
     views: list[list[str]] = field(default_factory=list)
-    model: bytes | None = None
+    model: SavedPredictor | None = None
+    why_not_stored: str = ""
 
 
-def synthesize(config: Config, table: Table, fold: Fold) -> Synthetic:
+def synthesize(recipe: Recipe, table: Table, fold: Fold) -> Synthetic:
     from fewlabel.generators.fidelity import describe
 
-    estimator, X, start = estimator_of(config, table, fold.seed), table.features.iloc[fold.train], time.process_time()
-    rows = estimator.draw_synthetic(X, fold.y)
+    generator, X = recipe.seeded_generator(fold.seed), table.features.iloc[fold.train]
+    start = time.process_time()
+    rows = generator.draw(X, fold.y)
     seconds = time.process_time() - start
     if len(fold.test):
         return Synthetic(rows, seconds, {}, None)
     with warnings.catch_warnings(action="ignore"):
         description = describe(X, table.schema.classes, rows)
-    return Synthetic(rows, seconds, description, getattr(estimator.generator_, "decoder_", None))
+    return Synthetic(rows, seconds, description, getattr(generator, "decoder_", None))
 
 
-def run_fold(config: Config, table: Table, fold: Fold, synthetic_rows: pd.DataFrame | None) -> FoldResult:
-    X, final = table.features.iloc[fold.train], not len(fold.test)
+def run_fold(
+    recipe: Recipe, table: Table, fold: Fold, synthetic_rows: pd.DataFrame | None, store_rows: bool = False
+) -> FoldResult:
+    X, is_final = table.features.iloc[fold.train], len(fold.test) == 0
     groups = None if table.groups is None else table.groups[fold.train]
+    scored = fold.train[:: max(1, len(fold.train) // _SAMPLE_ROWS)] if is_final else fold.test
     with warnings.catch_warnings(action="ignore"):
         start = time.process_time()
-        estimator = estimator_of(config, table, fold.seed).fit(X, fold.y, groups, synthetic_rows)
+        estimator = recipe.estimator(table, fold.seed).fit(X, fold.y, groups, synthetic_rows)
         seconds = time.process_time() - start
-        shown = fold.train[:: max(1, len(fold.train) // 500)] if final else fold.test
-        result = FoldResult(seconds, _rounds(estimator, table.y[fold.train]), _predictions(estimator, table, shown))
+        result = FoldResult(seconds, _rounds(estimator, table.y[fold.train]), _predictions(estimator, table, scored))
         names, source = table.features.columns, estimator.encoder_.source_
         result.views = [list(names[np.unique(source[view])]) for view in getattr(estimator.method_, "views_", [])]
-        if final:
-            result.model = classifier_bytes(estimator, store_rows=config["tracking"]["store_rows"])
+        if is_final:
+            try:
+                result.model = save_predictor(estimator, None if store_rows else X, fold.y != UNLABELLED)
+            except CannotStoreError as error:
+                result.why_not_stored = str(error)
         elif getattr(estimator.method_, "is_control", False) and estimator.fairness is None:
             result.control = result.predictions
         else:
-            result.control = _predictions(control_of(config, table, fold.seed).fit(X, fold.y), table, shown)
+            result.control = _predictions(recipe.control(table, fold.seed).fit(X, fold.y), table, scored)
     return result
 
 
 def _predictions(estimator: FewLabelClassifier, table: Table, rows: Array) -> Predictions:
     seen = estimator.assess(table.features.iloc[rows], None if table.groups is None else table.groups[rows])
-    return Predictions(estimator.classes_[seen.predicted], seen.proba[:, estimator.positive_], seen.priority)
+    return Predictions(estimator.classes_[seen.predicted], seen.proba[:, estimator.decision_.positive], seen.priority)
 
 
 def _rounds(estimator: FewLabelClassifier, truth: Array) -> list[tuple[int, int, int, int]]:

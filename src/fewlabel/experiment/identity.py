@@ -4,15 +4,13 @@ import functools
 import hashlib
 import json
 import sys
-from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
-
-from hydra.utils import get_object
+from pkgutil import resolve_name
 
 import fewlabel
 from fewlabel.data.table import Table
-from fewlabel.experiment.planner import Cell, flatten
+from fewlabel.experiment.run_config import RunConfig, flatten
 
 _LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy", "numba", "sdv", "ctgan", "torch")
 
@@ -32,14 +30,18 @@ def code_version() -> str:
 @functools.cache
 def _target_version(target: str) -> str:
     """The version of another library, or the source of a user's own module."""
-    module = sys.modules[get_object(target).__module__]
+    try:
+        module = sys.modules[resolve_name(target).__module__]
+    except (ImportError, ValueError, AttributeError):  # a class that was defined inside a function
+        return ""
     package = sys.modules[module.__name__.split(".")[0]]
-    source = Path(module.__file__).read_bytes() if module.__file__ else b""
+    file = Path(getattr(module, "__file__", None) or "")
+    source = file.read_bytes() if file.is_file() else b""  # a notebook has none
     return f"{getattr(package, '__version__', '')}{hashlib.sha256(source).hexdigest()}"
 
 
-def run_key(cell: Cell, table: Table) -> str:
-    targets = [_target_version(value) for key, value in flatten(cell.config).items() if key.endswith("_target_")]
+def run_key(config: RunConfig, table: Table) -> str:
+    targets = [value for key, value in flatten(config.settings()).items() if key.endswith("_target_")]
     # The fingerprint stands for the file, so moving it does not make its runs new.
-    anywhere = replace(cell, config=cell.config | {"dataset": cell.config["dataset"] | {"path": None}})
-    return digest(anywhere.identity(), cell.tags, table.fingerprint, code_version(), targets)
+    settings = config.identity("dataset.path")
+    return digest(settings, config.tags, table.fingerprint, code_version(), [_target_version(t) for t in targets])

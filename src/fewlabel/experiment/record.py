@@ -1,80 +1,98 @@
-"""All that is stored about one run."""
+"""All that is stored about one run, as finished files."""
 
+import io
 import json
-from dataclasses import asdict
 from typing import Any
 
+import pandas as pd
 import yaml
 
 from fewlabel import __version__
+from fewlabel.charts.reliability import reliability_svg
 from fewlabel.data.profile import profile
 from fewlabel.data.table import Table
+from fewlabel.experiment.fold import FoldResult
 from fewlabel.experiment.identity import code_version
-from fewlabel.experiment.planner import Cell, flatten
-from fewlabel.experiment.recipe import build
+from fewlabel.experiment.job import Job
+from fewlabel.experiment.run_config import flatten
 from fewlabel.experiment.summary import Summary
+from fewlabel.files import write_csv
 from fewlabel.generators.decoder import Decoder
-from fewlabel.model import FORMAT
-from fewlabel.tracking.runs import KEY_TAG, KIND_TAG, RunRecord
+from fewlabel.model import Facts, model_files
+from fewlabel.model.storage import SavedPredictor
+from fewlabel.tracking.models import ModelPackage
+from fewlabel.tracking.runs import DETAILS_FILE, GENERATOR_FILE, KEY_TAG, KIND_TAG, RunRecord
 
 NO_BETTER_THAN_CHANCE = "On the known outcomes, this model was not shown to rank better than chance."
-NOT_STORED = "not stored, since it is its training rows; tracking.store_rows=true stores it"
 
 
-def known_fault(cell: Cell) -> str:
-    fault = getattr(build(cell.config, "method"), "known_fault", "")
-    return fault and f"{cell.choices['method']} has a known fault: {fault}."
-
-
-def run_record(
-    cell: Cell,
-    key: str,
-    table: Table,
-    summary: Summary,
-    cautions: list[str],
-    model: bytes | None,
-    decoder: Decoder | None,
-) -> RunRecord:
-    config = cell.config
-    weak = [] if summary.details["intervals"]["roc_auc"][1] > 0.5 else [NO_BETTER_THAN_CHANCE]
+def run_record(job: Job, table: Table, summary: Summary, final: FoldResult, decoder: Decoder | None) -> RunRecord:
+    config, settings = job.config, job.config.settings()
+    _, lowest_auc, _ = summary.details["intervals"]["roc_auc"]
+    cautions = job.cautions if lowest_auc > 0.5 else [*job.cautions, NO_BETTER_THAN_CHANCE]
+    details = summary.details | {"cautions": cautions}
     tags = {
-        KEY_TAG: key,
+        KEY_TAG: job.key,
         KIND_TAG: "run",
         "fewlabel.version": __version__,
         "fewlabel.code": code_version(),
         "data.simulated": str(table.spec.simulated).lower(),
         "data.fingerprint": table.fingerprint,
-        "data.cautions": " ".join(cautions),
-        "data.credit": "" if table.spec.path else table.spec.credit,
-        "method.known_fault": known_fault(cell),
-        "method.views": json.dumps(summary.details["views"], ensure_ascii=False) if summary.details["views"] else "",
-        "model.note": NOT_STORED if config["tracking"]["models"] and model is None else "",
+        "data.cautions": " ".join(job.cautions),
+        "data.credit": "" if table.spec.is_own else table.spec.credit,
+        "method.known_fault": job.known_fault,
+        "method.views": json.dumps(details["views"], ensure_ascii=False) if details["views"] else "",
+        "model.note": f"not stored, since {final.why_not_stored}" if final.why_not_stored else "",
     }
-    facts = {
-        "format": FORMAT,
-        "name": table.label,
-        "simulated": table.spec.simulated,
-        "calibrated": summary.details["calibrated"],
-        "cautions": cautions + weak,
-        "uses_groups": bool(config["fairness"]),
-        "schema": asdict(table.schema),
-        "profile": profile(table.features) if model else {},
-    }
+    files = _files(details)
+    files["config.yaml"] = yaml.safe_dump(settings, allow_unicode=True, sort_keys=False).encode()
+    if decoder and config.tracking.models:
+        decoder.save(file := io.BytesIO())
+        files[GENERATOR_FILE] = file.getvalue()
     return RunRecord(
-        name=cell.name(),
-        params={name: _text(value) for name, value in flatten(config).items()} | cell.choices,
-        tags={name: value for name, value in tags.items() if value} | cell.tags,
+        name=config.name(),
+        dataset=table.label,
+        params={name: _text(value) for name, value in flatten(settings).items()} | config.options,
+        tags={name: value for name, value in tags.items() if value} | config.tags,
         metrics=summary.metrics,
         series=summary.series,
-        config=yaml.safe_dump(config, allow_unicode=True, sort_keys=False),
-        details=summary.details | {"cautions": cautions + weak},
-        classifier=model,
-        facts=facts,
-        decoder=decoder if config["tracking"]["models"] else None,
+        files=files,
+        model=_package(final.model, table, details, uses_groups=bool(config.fairness)) if final.model else None,
     )
 
 
-def _text(value: Any) -> str:
+def _package(predictor: SavedPredictor, table: Table, details: dict[str, Any], *, uses_groups: bool) -> ModelPackage:
+    schema = table.schema
+    facts = Facts(
+        table.label, schema, profile(table.features), table.spec.simulated, details["calibrated"], details["cautions"]
+    )
+    columns = list(schema.kinds)
+    if uses_groups:
+        columns += [sensitive.column for sensitive in schema.sensitive if sensitive.column not in columns]
+    return ModelPackage(model_files(predictor, facts), columns, uses_groups, predictor.libraries)
+
+
+def _files(details: dict[str, Any]) -> dict[str, bytes]:
+    # Through a second parse, which turns NaN into the null that JSON has.
+    strict = json.loads(json.dumps(details), parse_constant=lambda _: None)
+    confusion = pd.DataFrame(details["confusion"], columns=[f"predicted {name}" for name in details["classes"]])
+    confusion.insert(0, "true", details["classes"])
+    files = {
+        DETAILS_FILE: json.dumps(strict, ensure_ascii=False).encode(),
+        "confusion_matrix.csv": _csv(confusion),
+        "reliability.svg": reliability_svg(details["reliability"]).encode(),
+    }
+    if details["groups"]:
+        files["groups.csv"] = _csv(pd.DataFrame(details["groups"]).round(4))
+    return files
+
+
+def _csv(table: pd.DataFrame) -> bytes:
+    write_csv(table, file := io.BytesIO())
+    return file.getvalue()
+
+
+def _text(value: object) -> str:
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else str(value)

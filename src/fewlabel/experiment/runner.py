@@ -1,39 +1,25 @@
-"""Run cells: their folds go to the workers while earlier runs are being stored."""
+"""Run jobs: their folds go to the workers while earlier runs are being stored."""
 
-import functools
-import json
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fewlabel.data.splits import Fold
-from fewlabel.errors import UserError
+from fewlabel.errors import UserError, one_line
+from fewlabel.experiment.events import Advance, Failure
 from fewlabel.experiment.fold import FoldResult, Synthetic, run_fold, synthesize
-from fewlabel.experiment.planner import Cell
-from fewlabel.experiment.recipe import folds_of, table_of
+from fewlabel.experiment.job import Job
 from fewlabel.experiment.record import run_record
 from fewlabel.experiment.summary import summarise
+from fewlabel.experiment.tables import Tables
 from fewlabel.experiment.workers import Workers
 from fewlabel.tracking.runs import write_run
 from fewlabel.tracking.store import Store, StoreError
 
-
-class Job(NamedTuple):
-    cell: Cell
-    key: str
-    cautions: list[str]
-
-    def shared_work(self) -> str:
-        """Equal for jobs that have the same folds and the same synthetic rows."""
-        return json.dumps([self.cell.config[key] for key in ("dataset", "cv", "seed", "labeled_ratio", "generator")])
-
-
-class Failure(NamedTuple):
-    name: str
-    cause: str
+_QUEUED_FOLDS_A_WORKER = 2  # enough that none waits while a run is being stored
 
 
 @dataclass
@@ -45,69 +31,83 @@ class _Started:
     error: Exception | None = None
 
 
+class _SharedWork(NamedTuple):
+    name: str
+    folds: list[Fold]
+    synthetic: list[Future[Synthetic]]
+
+
 def cause_of(error: Exception) -> str:
     if isinstance(error, BrokenProcessPool):
         return "A worker process died, perhaps for lack of memory. Try a smaller n_jobs."
-    text = " ".join(str(error).split())[:600]
+    text = one_line(error)[:600]
     return text if isinstance(error, UserError) else f"{type(error).__name__}: {text}"
 
 
-def run_jobs(jobs: list[Job], store: Store, workers: Workers, advance: Callable[[float], None]) -> list[Failure]:
-    """Jobs that share work should be next to each other. `advance` hears of each part of a run that ends."""
-    failures = []
-    for started in _in_flight(jobs, workers, advance):
+class Runner:
+    def __init__(self, store: Store, tables: Tables, workers: Workers, advance: Advance) -> None:
+        self.store, self.tables, self.workers, self.advance = store, tables, workers, advance
+        self._shared: _SharedWork | None = None
+
+    def run(self, jobs: list[Job]) -> list[Failure]:
+        """Jobs that share work should be next to each other."""
+        failures = []
+        for started in self._in_flight(jobs):
+            try:
+                self._store(started)
+            except StoreError:
+                raise  # no later run could be stored either
+            except Exception as error:
+                failures.append(Failure(started.job.config.name(), cause_of(error)))
+                for result in started.results:
+                    result.cancel()
+        return failures
+
+    def _in_flight(self, jobs: list[Job]) -> Iterator[_Started]:
+        """Start jobs just far enough ahead to keep the workers busy, so memory stays flat and little is ever lost."""
+        waiting: deque[_Started] = deque()
+        for job in jobs:
+            waiting.append(self._start(job))
+            while waiting and self._may_store_first(waiting):
+                yield waiting.popleft()
+        yield from waiting
+
+    def _may_store_first(self, waiting: deque[_Started]) -> bool:
+        first, *later = waiting
+        enough_queued = sum(len(started.results) for started in later) >= _QUEUED_FOLDS_A_WORKER * self.workers.count
+        return enough_queued or all(result.done() for result in first.results)
+
+    def _start(self, job: Job) -> _Started:
+        started, tracking = _Started(job), job.config.tracking
         try:
-            _store(started, store)
-        except StoreError:
-            raise  # no later run could be stored either
-        except Exception as error:
-            failures.append(Failure(started.job.cell.name(), cause_of(error)))
-            for result in started.results:
-                result.cancel()
-    return failures
-
-
-def _in_flight(jobs: list[Job], workers: Workers, advance: Callable[[float], None]) -> Iterator[_Started]:
-    """Start jobs just far enough ahead to keep the workers busy, so memory stays flat and little is ever lost."""
-
-    @functools.lru_cache(maxsize=1)
-    def shared(_: str) -> tuple[list[Fold], list[Future[Synthetic]]]:
-        folds = folds_of(config)
-        return folds, [workers.submit(synthesize, config, table_of(config), f) for f in folds if config["generator"]]
-
-    def count(part: float, _: object) -> None:
-        advance(part)
-
-    waiting: deque[_Started] = deque()
-    for job in jobs:
-        config, started = job.cell.config, _Started(job)
-        try:
-            started.folds, drawn = shared(job.shared_work())
-            fitted = started.folds if config["tracking"]["models"] else started.folds[:-1]
+            table = self.tables.of(job.config)
+            _, started.folds, synthetic = self._shared_work(job)
+            fitted = started.folds if tracking.models else started.folds[:-1]
             for number, fold in enumerate(fitted):
-                rows = drawn[number].result().rows if drawn else None
-                started.results.append(workers.submit(run_fold, config, table_of(config), fold, rows))
-                started.results[-1].add_done_callback(functools.partial(count, 1 / len(fitted)))
-            started.synthetic = [future.result() for future in drawn]
+                rows = synthetic[number].result().rows if synthetic else None
+                result = self.workers.submit(run_fold, job.recipe, table, fold, rows, tracking.store_rows)
+                result.add_done_callback(lambda _: self.advance(1 / len(fitted)))
+                started.results.append(result)
+            started.synthetic = [future.result() for future in synthetic]
         except Exception as error:
-            started.error = error
-            shared.cache_clear()
-            advance(1 - len(started.results) / max(len(started.folds), 1))
-        waiting.append(started)
-        while waiting and (
-            sum(len(later.results) for later in list(waiting)[1:]) >= 2 * workers.count
-            or all(result.done() for result in waiting[0].results)
-        ):
-            yield waiting.popleft()
-    yield from waiting
+            started.error, self._shared = error, None
+            self.advance(1 - len(started.results) / max(len(started.folds), 1))
+        return started
 
+    def _shared_work(self, job: Job) -> _SharedWork:
+        """The folds and their synthetic rows: the last job's, if they are the same."""
+        if self._shared is None or self._shared.name != job.shared_work():
+            table, folds = self.tables.of(job.config), self.tables.folds_of(job.config)
+            to_draw = [] if job.recipe.generator is None else folds
+            synthetic = [self.workers.submit(synthesize, job.recipe, table, fold) for fold in to_draw]
+            self._shared = _SharedWork(job.shared_work(), folds, synthetic)
+        return self._shared
 
-def _store(started: _Started, store: Store) -> None:
-    if started.error:
-        raise started.error
-    (cell, key, cautions), results = started.job, [future.result() for future in started.results]
-    table = table_of(cell.config)
-    summary = summarise(table, started.folds, results, started.synthetic, cell.config["top_k"])
-    decoder = started.synthetic[-1].decoder if started.synthetic else None
-    record = run_record(cell, key, table, summary, cautions, results[-1].model, decoder)
-    write_run(store, cell.config["tracking"]["experiment"], record)
+    def _store(self, started: _Started) -> None:
+        if started.error:
+            raise started.error
+        config, results = started.job.config, [future.result() for future in started.results]
+        table = self.tables.of(config)
+        summary = summarise(table, started.folds, results, started.synthetic, config.top_k)
+        decoder = started.synthetic[-1].decoder if started.synthetic else None
+        write_run(self.store, config.tracking.experiment, run_record(started.job, table, summary, results[-1], decoder))

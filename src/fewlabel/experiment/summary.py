@@ -61,9 +61,7 @@ def summarise(
         "control_folds": control.to_dict("list"),
         "views": final.views,
     }
-    pooled, pooled_control = (
-        Predictions._make(map(np.concatenate, zip(*parts))) for parts in ([r.predictions for r in scored], controls)
-    )
+    pooled, pooled_control = _joined([result.predictions for result in scored]), _joined(controls)
     _add_pooled(summary, table, np.concatenate(tests), pooled, pooled_control, top_k)
     _add_rounds(summary, scored)
     if synthetic:
@@ -72,6 +70,10 @@ def summarise(
         summary.metrics["synthetic_lost_classes"] = len(about.get("lost_classes", []))
         summary.metrics["synthetic_lost_categories"] = sum(map(len, about.get("lost_categories", {}).values()))
     return summary
+
+
+def _joined(parts: list[Predictions]) -> Predictions:
+    return Predictions._make(np.concatenate(column) for column in zip(*parts))
 
 
 def _group_counts(table: Table, groups: Array, rows: Array, predicted: Array) -> tuple[Array, list[str]]:
@@ -83,10 +85,8 @@ def _group_counts(table: Table, groups: Array, rows: Array, predicted: Array) ->
 
 def _fold_scores(table: Table, rows: Array, seen: Predictions) -> dict[str, float]:
     y = table.y[rows]
-    found = {
-        k: float(v)
-        for k, v in scores.label_scores(scores.confusion(y, seen.predicted, len(table.schema.classes))).items()
-    }
+    counts = scores.confusion(y, seen.predicted, len(table.schema.classes))
+    found = {name: float(value) for name, value in scores.label_scores(counts).items()}
     found["roc_auc"] = scores.roc_auc(y == table.schema.positive, seen.priority)
     if table.groups is not None:
         found |= fairness.gaps(_group_counts(table, table.groups, rows, seen.predicted)[0])

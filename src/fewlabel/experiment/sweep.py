@@ -1,55 +1,46 @@
-"""A sweep: skip the cells that are finished, and hand the rest to Hydra's launcher."""
+"""A sweep: check the runs, skip those that are finished, and run the rest."""
 
 import functools
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from pathlib import Path
+from contextlib import nullcontext
+from dataclasses import asdict
 from typing import Self
 
-from hydra.core.plugins import Plugins
-from hydra.types import HydraContext
-from omegaconf import DictConfig
-
-from fewlabel import console
 from fewlabel.errors import UserError
 from fewlabel.experiment.briefing import briefing, cautions
-from fewlabel.experiment.cluster import run_pack, watched_board
+from fewlabel.experiment.events import Advance, Failure, Listener, Outcome
 from fewlabel.experiment.identity import run_key
-from fewlabel.experiment.planner import Cell
-from fewlabel.experiment.recipe import check_recipe, folds_of, forget_tables, table_of
-from fewlabel.experiment.record import known_fault
-from fewlabel.experiment.runner import Failure, Job, cause_of, run_jobs
+from fewlabel.experiment.job import Job
+from fewlabel.experiment.recipe import Recipe
+from fewlabel.experiment.run_config import RunConfig
+from fewlabel.experiment.runner import Runner, cause_of
+from fewlabel.experiment.tables import Tables
 from fewlabel.experiment.workers import Workers, worker_count
 from fewlabel.tracking.runs import Run, discard, read_runs
-from fewlabel.tracking.store import Store, tracking_uri
-
-
-@dataclass
-class Outcome:
-    runs: list[tuple[Cell, Run]] = field(default_factory=list)
-    failures: list[Failure] = field(default_factory=list)
+from fewlabel.tracking.store import Store
 
 
 class Sweep:
-    """Keeps the store and the workers, so that a search can send cells one at a time."""
+    """Keeps the store, the tables and the workers, so that a search can send its runs one at a time.
 
-    def __init__(self, context: HydraContext, config: DictConfig, runs_per_job: int) -> None:
-        self.context, self.config, self.runs_per_job = context, config, runs_per_job
-        self.local = config.hydra.launcher._target_.endswith("BasicLauncher")
+    `build` makes a run's unfitted parts. The store is opened only once a run has passed its checks.
+    """
+
+    def __init__(
+        self,
+        build: Callable[[RunConfig], Recipe],
+        store_uri: str | None,
+        listener: Listener,
+        tables: Tables | None = None,
+    ) -> None:
+        self.build, self.store_uri, self.listener, self.tables = build, store_uri, listener, tables or Tables()
         self._workers: Workers | None = None
-        self._said: set[str] = set()
-        self._cautions: dict[str, list[str]] = {}
-        forget_tables()
-        if "Slurm" in config.hydra.launcher._target_ and tracking_uri().startswith("sqlite:"):
-            raise UserError(
-                "A SQLite store is not safe on a cluster's shared disk. Set MLFLOW_TRACKING_URI to an MLflow "
-                "server (see docs/teams.md)."
-            )
+        self._cautions: dict[str, list[str]] = {}  # by the table's fingerprint
 
     @functools.cached_property
     def store(self) -> Store:
-        return Store(create=True)
+        return Store(self.store_uri, create=True)
 
     def __enter__(self) -> Self:
         return self
@@ -58,105 +49,78 @@ class Sweep:
         if self._workers:
             self._workers.shutdown()
 
-    def _say_once(self, *lines: str) -> None:
-        if (text := "\n".join(filter(None, lines))) and text not in self._said:
-            self._said.add(text)
-            console.say(text)
+    def run(self, configs: list[RunConfig], *, resume: bool = True, advance: Advance | None = None) -> Outcome:
+        """With `advance`, these runs are part of a longer piece of work, whose progress the caller shows."""
+        jobs, failures = self.jobs(configs)
+        if not jobs:
+            return Outcome(failures=failures)
+        done, unfinished = self._stored(jobs, finished=True), self._stored(jobs, finished=False)
+        todo = [job for job in jobs if job.config.force or not resume or job.place not in done]
+        if len(todo) < len(jobs) and advance is None:
+            self.listener.note(
+                f"Skipping {len(jobs) - len(todo)} of {len(jobs)} runs: already finished. force=true runs them again."
+            )
+        if todo:
+            with nullcontext(advance) if advance else self.listener.progress(len(todo)) as on_progress:
+                failures += self.launch(_sharing_together(todo), on_progress)
+            done = self._stored(jobs, finished=True)
+        # Unfinished both before and after this sweep's work, so left by one that was stopped.
+        discard(self.store, [unfinished[job.place] for job in jobs if job.place in unfinished])
+        failed = {failure.name for failure in failures}
+        succeeded = [job for job in jobs if job.place in done and job.config.name() not in failed]
+        return Outcome([(job.config, done[job.place]) for job in succeeded], failures)
 
-    def jobs(self, cells: list[Cell]) -> tuple[list[Job], list[Failure]]:
-        """Check the cells' settings, read their data, and say what was understood."""
-        for cell in cells:
-            check_recipe(cell.config)
-        jobs, failures, causes = [], [], {}
-        for cell in cells:
-            split = json.dumps([cell.config["dataset"], cell.config["cv"]])
-            if split not in causes:
-                causes[split] = self._introduce(cell)
-            if causes[split]:
-                failures.append(Failure(cell.name(), causes[split]))
+    def launch(self, jobs: list[Job], advance: Advance) -> list[Failure]:
+        """Run the jobs on this machine."""
+        self._workers = self._workers or Workers(worker_count(jobs[0].config.n_jobs))
+        return Runner(self.store, self.tables, self._workers, advance).run(jobs)
+
+    def jobs(self, configs: list[RunConfig]) -> tuple[list[Job], list[Failure]]:
+        """Check the runs' settings, read their data, and say what was understood."""
+        recipes = [self.build(config) for config in configs]
+        jobs, failures = [], []
+        problems: dict[str, str] = {}
+        for config, recipe in zip(configs, recipes):
+            split = json.dumps([config.dataset.settings, asdict(config.cv)], default=str)
+            if split not in problems:
+                problems[split] = self._introduce(config)
+            if problems[split]:
+                failures.append(Failure(config.name(), problems[split]))
                 continue
-            table = table_of(cell.config)
-            self._say_once(known_fault(cell))
-            jobs.append(Job(cell, run_key(cell, table), self._cautions[table.fingerprint]))
+            table = self.tables.of(config)
+            jobs.append(Job(config, recipe, run_key(config, table), self._cautions[table.fingerprint]))
+            self.listener.note_once(jobs[-1].known_fault)
         if not jobs and len({failure.cause for failure in failures}) == 1:
             raise UserError(failures[0].cause)
-        return list({job.key: job for job in jobs}.values()), failures
+        return list({job.place: job for job in jobs}.values()), failures
 
-    def _introduce(self, cell: Cell) -> str:
-        """Returns why the cell's data cannot be used, if it cannot."""
+    def _introduce(self, config: RunConfig) -> str:
+        """Returns why the run's data cannot be used, if it cannot."""
         try:
-            table, n_folds = table_of(cell.config), len(folds_of(cell.config)) - 1
+            table, n_folds = self.tables.of(config), len(self.tables.folds_of(config)) - 1
         except UserError as error:
             return cause_of(error)
         if table.fingerprint not in self._cautions:
             self._cautions[table.fingerprint] = cautions(table)
-        self._say_once(*briefing(table), *(f"  Caution: {text}" for text in self._cautions[table.fingerprint]))
+        say = self.listener.note_once
+        say(*briefing(table), *(f"  Caution: {text}" for text in self._cautions[table.fingerprint]))
         if table.cohort is not None:
-            self._say_once(f"  {table.label}: training on earlier cohorts and testing on the last that has outcomes.")
-        elif n_folds < cell.config["cv"]["folds"] and not cell.config["cv"]["score_holdout"]:
-            self._say_once(
-                f"  {table.label}: too few labels for {cell.config['cv']['folds']} folds, so using {n_folds} folds."
-            )
+            say(f"  {table.label}: training on earlier cohorts and testing on the last that has outcomes.")
+        elif n_folds < config.cv.folds and not config.cv.score_holdout:
+            say(f"  {table.label}: too few labels for {config.cv.folds} folds, so using {n_folds} folds.")
         return ""
 
-    def run(self, cells: list[Cell], *, resume: bool = True, advance: Callable[[float], None] | None = None) -> Outcome:
-        jobs, failures = self.jobs(cells)
-        if not jobs:
-            return Outcome(failures=failures)
-        only = jobs[0].key if len(jobs) == 1 else None
-        experiments = {job.cell.config["tracking"]["experiment"] for job in jobs}
+    def _stored(self, jobs: list[Job], *, finished: bool) -> dict[tuple[str, str], Run]:
+        only_key = jobs[0].key if len(jobs) == 1 else None
+        return {
+            (experiment, run.key): run
+            for experiment in {job.config.tracking.experiment for job in jobs}
+            for run in read_runs(self.store, experiment, finished=finished, key=only_key)
+        }
 
-        def stored(finished: bool) -> dict[tuple[str, str], Run]:
-            found = ((name, read_runs(self.store, name, finished=finished, key=only)) for name in experiments)
-            return {(name, run.key): run for name, runs in found for run in runs}
 
-        def place(job: Job) -> tuple[str, str]:
-            return job.cell.config["tracking"]["experiment"], job.key
-
-        done, broken = stored(True), stored(False)
-        todo = [job for job in jobs if not (resume and place(job) in done) or job.cell.config["force"]]
-        if len(todo) < len(jobs) and advance is None:
-            console.say(
-                f"Skipping {len(jobs) - len(todo)} of {len(jobs)} runs: already finished. force=true runs them again."
-            )
-        if todo:
-            order = {work: i for i, work in enumerate(dict.fromkeys(job.shared_work() for job in todo))}
-            failures += self._launch(sorted(todo, key=lambda job: order[job.shared_work()]), advance)
-            done = stored(True)
-        # Unfinished both before and after this sweep's work, so left by one that was stopped.
-        discard(self.store, [broken[place(job)] for job in jobs if place(job) in broken])
-        failed = {failure.name for failure in failures}
-        runs = [(job.cell, done[place(job)]) for job in jobs if place(job) in done and job.cell.name() not in failed]
-        return Outcome(runs, failures)
-
-    def _launch(self, jobs: list[Job], advance: Callable[[float], None] | None) -> list[Failure]:
-        if self.local:
-            workers = self._workers = self._workers or Workers(worker_count(jobs[0].cell.config["n_jobs"]))
-            with console.progress(len(jobs), hidden=advance is not None) as own:
-                return self._through_hydra(lambda _: run_jobs(jobs, self.store, workers, advance or own), [jobs])
-        packs = [jobs[at : at + self.runs_per_job] for at in range(0, len(jobs), self.runs_per_job)]
-        logs, cores = Path(self.config.hydra.sweep.dir), self.config.hydra.launcher.get("cpus_per_task") or 1
-        self._say_once(f"Sending {len(jobs)} runs in {len(packs)} jobs. Their logs go to {logs}.")
-        with (
-            console.progress(len(jobs), hidden=advance is not None) as own,
-            watched_board(logs, advance or own) as board,
-        ):
-            return self._through_hydra(functools.partial(run_pack, packs, cores, board), packs)
-
-    def _through_hydra(self, task: Callable[[DictConfig], list[Failure]], packs: list[list[Job]]) -> list[Failure]:
-        launcher = Plugins.instance().instantiate_launcher(
-            hydra_context=self.context, task_function=task, config=self.config
-        )
-        try:
-            returns = launcher.launch(
-                [[*self.config.hydra.overrides.task, f"+pack={number}"] for number in range(len(packs))],
-                initial_job_idx=0,
-            )
-        except Exception as error:
-            raise UserError(f"The launcher failed: {cause_of(error)} Run the same command again to finish.") from error
-        failures = []
-        for result in returns:
-            if isinstance(result._return_value, BaseException):
-                raise result._return_value  # `return_value` would print the job's overrides first
-            failures += result.return_value
-        return failures
+def _sharing_together(jobs: list[Job]) -> list[Job]:
+    by_work: dict[str, list[Job]] = {}
+    for job in jobs:
+        by_work.setdefault(job.shared_work(), []).append(job)
+    return [job for together in by_work.values() for job in together]

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from multiprocessing.queues import SimpleQueue
 from typing import Any
 
 import joblib
@@ -26,6 +27,7 @@ class Workers(Executor):
     def __init__(self, count: int) -> None:
         self.count = count
         self._pool: ProcessPoolExecutor | None = None
+        self._started: SimpleQueue[int] | None = None  # each worker says its process id here
 
     def submit(self, task: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         if self.count == 1:
@@ -38,7 +40,8 @@ class Workers(Executor):
         if self._pool is None:
             # A forked worker starts with torch and SDV already imported. Elsewhere forking is unsafe.
             context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-            self._pool = ProcessPoolExecutor(self.count, context, _start)
+            self._started = context.SimpleQueue()
+            self._pool = ProcessPoolExecutor(self.count, context, _start, (self._started,))
         try:
             return self._pool.submit(task, *args, **kwargs)
         except BrokenProcessPool:
@@ -47,14 +50,20 @@ class Workers(Executor):
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """Stops at once: whatever is still running is no longer wanted."""
-        if self._pool is not None:
-            for process in list((self._pool._processes or {}).values()):
+        if self._pool is None or self._started is None:
+            return
+        ours = set()
+        while not self._started.empty():
+            ours.add(self._started.get())
+        for process in multiprocessing.active_children():
+            if process.pid in ours:
                 process.kill()
-            self._pool.shutdown(wait=wait, cancel_futures=True)
-            self._pool = None
+        self._pool.shutdown(wait=wait, cancel_futures=True)
+        self._pool = None
 
 
-def _start() -> None:
+def _start(started: "SimpleQueue[int]") -> None:
+    started.put(os.getpid())
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threadpool_limits(1)
     threading.Thread(target=_leave_with_parent, daemon=True).start()

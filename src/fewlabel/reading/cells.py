@@ -136,4 +136,5 @@ class NumberReader:
 
     def _error(self, name: str, values: pd.Series, problem: str, fix: str) -> UserError:
         line = self.table.index[self.table[name].isin([values.iloc[0]])][0]
-        return UserError(f"'{values.iloc[0]}' in column '{name}', line {line}, {problem}. When training, set {fix}.")
+        place = f"{self.table.index.name or 'row'} {line}"
+        return UserError(f"'{values.iloc[0]}' in column '{name}', {place}, {problem}. When training, set {fix}.")

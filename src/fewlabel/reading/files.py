@@ -46,7 +46,20 @@ def read_table(path: Path, expected: Iterable[str] = ()) -> pd.DataFrame:
     table = _data_rows(_named(header, body, path.name))
     if table.empty:
         raise UserError(f"{path.name} has a header but no rows.")
-    return table
+    return table.rename_axis("line")
+
+
+def read_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    """A DataFrame, in the form that `read_table` gives. The index is each row's position."""
+    within_limit("rows", len(frame), "The DataFrame")
+    within_limit("columns", frame.shape[1], "The DataFrame")
+    if frame.empty:
+        raise UserError("The DataFrame has no rows.")
+    body = frame.reset_index(drop=True)
+    for position, kind in enumerate(body.dtypes):
+        if kind.kind == "O":  # categories and nullable text too
+            body.isetitem(position, body.iloc[:, position].astype(object))
+    return _named(list(body.columns), body, "The DataFrame").rename_axis("row")
 
 
 def _parquet(path: Path) -> tuple[Sequence[Any], pd.DataFrame]:

@@ -1,27 +1,26 @@
 """The whole recipe as one estimator: encoding, synthetic rows, a method, and the decision."""
 
-import copy
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
-from scipy.special import expit
-from sklearn.base import BaseEstimator, clone
-from sklearn.utils import check_consistent_length
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils import Tags, check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
 from fewlabel import params
-from fewlabel.arrays import Array
+from fewlabel.arrays import Array, Seed
 from fewlabel.data.encoding import Encoder
-from fewlabel.data.splits import LabelledKFold
 from fewlabel.errors import UserError, unknown
-from fewlabel.labels import UNLABELLED, encode_labels
+from fewlabel.labels import UNLABELLED, encode_labels, labelled_accuracy
 from fewlabel.methods.auto import AutoSSL
-from fewlabel.methods.base import ScoresLabelledRows
 from fewlabel.methods.views import view_positions
+from fewlabel.recipe.decision import Decision, unseen_proba
+from fewlabel.recipe.thresholds import Groups, GroupThresholds, group_names
 
-_CHUNK_CELLS = 4_000_000  # encoded at a time when predicting
+Rows: TypeAlias = pd.DataFrame | ArrayLike
+_CHUNK_CELLS = 4_000_000  # encoded at a time when predicting, which bounds the memory
 
 
 class Assessment(NamedTuple):
@@ -31,191 +30,233 @@ class Assessment(NamedTuple):
     priority: Array  # what rows are ranked by: the margin under group thresholds, else the positive score
 
 
-class FewLabelClassifier(ScoresLabelledRows, BaseEstimator):
-    """A method (by default `AutoSSL`) on a raw table, whose text columns are categories.
+class FewLabelClassifier(ClassifierMixin, BaseEstimator):
+    """A method on a raw table: it imputes, encodes and scales, adds synthetic rows, and decides.
 
-    generator: its rows join the unlabelled pool.
-    fairness: a `GroupThresholds`. `fit` and `predict` then need `sensitive`.
-    positive: the class that `fairness`, `prevalence` and the margin are about; by default the last.
-    prevalence: the true share of that class, where the known outcomes are not a random sample.
-    random_state: if given, it replaces the method's and the generator's.
+    `X` is a pandas or Polars frame, or an array. Its text columns are categories, and it may have blanks.
+
+    Parameters
+    ----------
+    method : classifier or None, default=None
+        Any classifier that takes -1 as unlabelled. None means `AutoSSL()`.
+    generator : Generator or None, default=None
+        Its rows join the unlabelled pool.
+    fairness : GroupThresholds or None, default=None
+        Gives each group its own threshold. The groups come from `sensitive` or from `group_columns`.
+    positive : class or None, default=None
+        The class that `fairness` and `prevalence` are about. None means the last in sorted order.
+    prevalence : float or None, default=None
+        The true share of that class, where the known outcomes are not a random sample.
+    group_columns : list or None, default=None
+        Columns of `X` that hold each row's group, and are not features.
+    flag_missing : bool, default=False
+        Marks a column's blanks in a column of their own.
+    random_state : int, RandomState or None, default=None
+        If given, it replaces the method's and the generator's.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The classes, sorted.
+    method_ : classifier
+        The fitted method. It works on encoded rows.
+    fairness_ : GroupThresholds or None
+        The fitted thresholds.
+
+    Examples
+    --------
+    >>> from fewlabel import FewLabelClassifier
+    >>> from fewlabel.data.simulation import simulate
+    >>> X = simulate("student")
+    >>> truth = X.pop("dropout")
+    >>> model = FewLabelClassifier(random_state=0).fit(X, truth.where(X.index < 60))
+    >>> model.score(X[60:], truth[60:]) > 0.7
+    True
     """
 
+    # Under metadata routing, cross-validation hands over `sensitive` without being asked.
     __metadata_request__fit = {"sensitive": True}  # noqa: RUF012
+    __metadata_request__predict = {"sensitive": True}  # noqa: RUF012
+    __metadata_request__score = {"sensitive": True}  # noqa: RUF012
 
     def __init__(
         self,
-        method: Any = None,
-        generator: Any = None,
-        fairness: Any = None,
+        method: BaseEstimator | None = None,
+        generator: BaseEstimator | None = None,
+        fairness: GroupThresholds | None = None,
         *,
-        positive: Any = None,
+        positive: object = None,
         prevalence: float | None = None,
+        group_columns: list[str] | None = None,
         flag_missing: bool = False,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.method = method
         self.generator = generator
         self.fairness = fairness
         self.positive = positive
         self.prevalence = prevalence
+        self.group_columns = group_columns
         self.flag_missing = flag_missing
         self.random_state = random_state
 
-    def _seeded(self, estimator: Any) -> Any:
-        estimator = clone(estimator)
-        if self.random_state is not None:
-            settings = estimator.get_params()
-            names = (
-                ["random_state"] if "random_state" in settings else [n for n in settings if n.endswith("random_state")]
-            )
-            estimator.set_params(**dict.fromkeys(names, self.random_state))
-        return estimator
+    def fit(
+        self, X: Rows, y: ArrayLike, sensitive: Groups | None = None, synthetic_rows: pd.DataFrame | None = None
+    ) -> Self:
+        """Fit on a table in which -1, None or NaN in `y` marks an unlabelled row.
 
-    def draw_synthetic(self, X: pd.DataFrame, y: Any) -> pd.DataFrame:
-        """Fit `generator_` and return its rows. They depend on no method, so several fits can share them."""
-        self.generator_ = self._seeded(self.generator)
-        return self.generator_.draw(X, y)
-
-    def fit(self, X: Any, y: Any, sensitive: Any = None, synthetic_rows: pd.DataFrame | None = None) -> Self:
-        X = self._frame(X, reset=True)
+        `sensitive` has each row's group, in one or more columns. If those are columns of `X`, by name and
+        by value, `predict` finds them there too. `synthetic_rows` stand in for the generator's.
+        """
+        table = self._frame(X, reset=True)
         self.classes_, codes = encode_labels(y)
-        check_consistent_length(X, codes, sensitive)
-        if self.positive is not None and self.positive not in list(self.classes_):
-            raise unknown("positive class", self.positive, self.classes_)
-        if self.prevalence is not None:
-            params.between("prevalence", self.prevalence, 0.001, 0.999)
-        self.positive_ = len(self.classes_) - 1 if self.positive is None else list(self.classes_).index(self.positive)
-        self.encoder_ = Encoder(self.flag_missing).fit(X)
-        real = self.encoder_.transform(X)
+        check_consistent_length(table, codes, sensitive)
+        self.group_columns_ = self._named_groups(table) or _columns_that_equal(sensitive, table)
+        features = self._features(table)
+        self.encoder_ = Encoder(self.flag_missing).fit(features)
+        real = self.encoder_.transform(features)
+        if not np.isfinite(real).all():
+            raise UserError("X holds infinity, or a number too large to scale. Use NaN for no value.")
         self.typical_ = real.mean(axis=0)
-        method = self._with_encoded_views(self._seeded(AutoSSL() if self.method is None else self.method), X)
+        positive = self._place_of_positive()
+
+        method = self._with_encoded_views(seeded(self._method(), self.random_state), features)
         if synthetic_rows is None and self.generator is not None and getattr(method, "takes_synthetic_rows", True):
-            synthetic_rows = self.draw_synthetic(X, y)
-        extra = real[:0] if synthetic_rows is None else self.encoder_.transform(synthetic_rows[X.columns])
-        pool = np.vstack([real, extra]) if len(extra) else real
-        marked = {"synthetic": np.arange(len(pool)) >= len(real)} if has_fit_parameter(method, "synthetic") else {}
-        self.method_ = method.fit(pool, np.append(codes, np.full(len(extra), UNLABELLED)), **marked)
-        self.shift_, self.threshold_ = 0.0, 0.0
-        self.fairness_: Any = None
-        self.referee_: Any = None  # calibrated scores for group thresholds, where the method has none
+            self.generator_ = seeded(self.generator, self.random_state)
+            synthetic_rows = self.generator_.draw(features, y)
+        pool = real
+        if synthetic_rows is not None and len(synthetic_rows):
+            pool = np.vstack([real, self.encoder_.transform(synthetic_rows[features.columns])])
+        marks = {"synthetic": np.arange(len(pool)) >= len(real)} if has_fit_parameter(method, "synthetic") else {}
+        self.method_ = method.fit(pool, np.append(codes, np.full(len(pool) - len(real), UNLABELLED)), **marks)
+
+        self.decision_ = Decision(positive, getattr(self.method_, "decision_weights_", np.ones(len(self.classes_))))
+        self.fairness_: GroupThresholds | None = None
+        self.calibrator_: BaseEstimator | None = None  # scores for group thresholds, if the method's are not calibrated
         if self.prevalence is not None or self.fairness is not None:
-            self._fit_decision(real, codes, sensitive)
+            proba = unseen_proba(self.method_, real, codes)
+            if self.prevalence is not None:
+                self.decision_ = self.decision_.with_prevalence(self.prevalence, proba, codes)
+            if self.fairness is not None:
+                self._fit_thresholds(real, codes, proba, self._groups(table, sensitive))
         return self
 
-    def _with_encoded_views(self, method: Any, X: pd.DataFrame) -> Any:
+    def _method(self) -> BaseEstimator:
+        return AutoSSL() if self.method is None else self.method
+
+    def _place_of_positive(self) -> int:
+        if self.prevalence is not None:
+            params.between("prevalence", self.prevalence, 0.001, 0.999)
+        classes = self.classes_.tolist()
+        if self.positive is None:
+            return len(classes) - 1
+        if self.positive not in classes:
+            raise unknown("positive class", self.positive, classes)
+        return classes.index(self.positive)
+
+    def _with_encoded_views(self, method: BaseEstimator, features: pd.DataFrame) -> BaseEstimator:
         """Views name the table's columns, and a category has become several."""
-        if (views := getattr(method, "views", None)) is None:
+        views = getattr(method, "views", None)
+        if views is None:
             return method
-        positions = view_positions(views, X.columns, X.shape[1])
+        positions = view_positions(views, features.columns, features.shape[1])
         encoded = [np.flatnonzero(np.isin(self.encoder_.source_, view)).tolist() for view in positions]
         return method.set_params(views=encoded)
 
-    def _fit_decision(self, real: Array, codes: Array, sensitive: Any) -> None:
-        proba = unseen_proba(self.method_, real, codes)
-        judged = ~np.isnan(proba[:, 0])
-        if self.prevalence is not None:
-            # Known outcomes count as they are; the other rows make up the rest of the expected share.
-            hidden = codes[judged] == UNLABELLED
-            expected = self.prevalence * len(codes) - (codes == self.positive_).sum()
-            use_all = hidden.mean() < 0.5
-            share = self.prevalence if use_all else float(np.clip(expected / hidden.sum(), 0.001, 0.999))
-            sample = proba[judged][hidden | use_all]
-            odds = _log_odds(sample[:, self.positive_])
-            self.shift_ = brentq(lambda shift: expit(odds + shift).mean() - share, -50, 50)
-            self.threshold_ = float(np.quantile(self._margin(sample)[0], 1 - share))
-        if self.fairness is not None:
-            groups = _groups(sensitive, len(codes))
-            calibrated = proba
-            if not isinstance(self.method_, AutoSSL):
-                self.referee_ = self._seeded(AutoSSL()).fit(real, codes)
-                calibrated = unseen_proba(self.referee_, real, codes)
-            chance = self._shifted(calibrated[judged])[:, self.positive_]
-            chance = np.where(codes[judged] == UNLABELLED, chance, codes[judged] == self.positive_)
-            margin = self._margin(proba[judged])[0] - self.threshold_
-            margin += 0 if self.referee_ is None else self._nudge(calibrated[judged])
-            self.fairness_ = clone(self.fairness).fit(margin, chance, sensitive=groups[judged])
-
-    def _nudge(self, calibrated: Array) -> Array:
-        """Too small to reorder rows, but a threshold can then part those that a tree scores alike."""
-        return 1e-4 * _log_odds(calibrated[:, self.positive_])
-
-    def _shifted(self, proba: Array) -> Array:
-        if not self.shift_:
-            return proba
-        positive = expit(_log_odds(proba[:, self.positive_]) + self.shift_)
-        others = np.delete(proba, self.positive_, axis=1) + 1e-12
-        return np.insert(others * ((1 - positive) / others.sum(axis=1))[:, None], self.positive_, positive, axis=1)
-
-    def _margin(self, proba: Array) -> tuple[Array, Array]:
-        """By how much the method prefers the positive class to the best other one, and which that is."""
-        votes = proba * getattr(self.method_, "decision_weights_", 1.0)
-        positive = votes[:, self.positive_].copy()
-        votes[:, self.positive_] = -1
-        return np.log(positive + 1e-6) - np.log(votes.max(axis=1) + 1e-6), votes.argmax(axis=1)
+    def _fit_thresholds(self, real: Array, codes: Array, proba: Array, groups: Array) -> None:
+        scored, decision = ~np.isnan(proba[:, 0]), self.decision_
+        calibrated, margin = proba[scored], decision.margin(proba[scored])[0]
+        if not isinstance(self.method_, AutoSSL):
+            self.calibrator_ = seeded(AutoSSL(), self.random_state).fit(real, codes)
+            calibrated = unseen_proba(self.calibrator_, real, codes)[scored]
+            margin += decision.tie_break(calibrated)
+        # The chance that a row is positive: its label if that is known, else its calibrated score.
+        estimated = decision.shifted(calibrated)[:, decision.positive]
+        chance = np.where(codes[scored] == UNLABELLED, estimated, codes[scored] == decision.positive)
+        self.fairness_ = clone(self.fairness).fit(margin, chance, sensitive=groups[scored])
 
     def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
-        X = X if isinstance(X, pd.DataFrame) else pd.DataFrame(np.asarray(X)).infer_objects()
+        if hasattr(X, "to_pandas"):  # Polars, or an Arrow table
+            X = X.to_pandas()
+        if not isinstance(X, pd.DataFrame):
+            kind = object if isinstance(X, list | tuple) else None  # or one text would turn all numbers into text
+            X = pd.DataFrame(check_array(X, dtype=kind, ensure_all_finite=False, estimator=self)).infer_objects()
         return validate_data(self, X, reset=reset, skip_check_array=True)
 
-    def _proba_of(self, model: Any, X: Any) -> Array:
-        X, step = self._frame(X, reset=False), max(1, _CHUNK_CELLS // len(self.typical_))
-        chunks = (self.encoder_.transform(X.iloc[at : at + step]) for at in range(0, max(len(X), 1), step))
-        return np.vstack([model.predict_proba(chunk) for chunk in chunks])
+    def _named_groups(self, table: pd.DataFrame) -> list[str]:
+        names = [self.group_columns] if isinstance(self.group_columns, str) else list(self.group_columns or [])
+        for name in names:
+            if name not in table:
+                raise unknown("column in group_columns", name, table.columns)
+        return names
 
-    def predict_proba(self, X: Any) -> Array:
-        check_is_fitted(self)
-        return self._shifted(self._proba_of(self.method_, X))
+    def _features(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.drop(columns=self.group_columns) if self.group_columns else table
 
-    def assess(self, X: Any, sensitive: Any = None) -> Assessment:
+    def _groups(self, table: pd.DataFrame, sensitive: Groups | None) -> Array:
+        if sensitive is None and self.group_columns_:
+            sensitive = table[self.group_columns_]
+        groups = None if sensitive is None else group_names(sensitive)
+        if groups is None or len(groups) != len(table):
+            raise UserError("Group thresholds need each row's group: pass sensitive=, or set group_columns.")
+        return groups
+
+    def _proba_of(self, model: BaseEstimator, table: pd.DataFrame) -> Array:
+        features, step = self._features(table), max(1, _CHUNK_CELLS // len(self.typical_))
+        chunks = (features.iloc[start : start + step] for start in range(0, max(len(table), 1), step))
+        return np.vstack([model.predict_proba(self.encoder_.transform(chunk)) for chunk in chunks])
+
+    def predict_proba(self, X: Rows) -> Array:
+        """Each row's score for each of `classes_`. Group thresholds do not change it."""
         check_is_fitted(self)
-        raw = self._proba_of(self.method_, X)
-        margin, runner_up = self._margin(raw)
-        margin, proba = margin - self.threshold_, self._shifted(raw)
-        if self.referee_ is not None:
-            margin += self._nudge(self._proba_of(self.referee_, X))
+        return self.decision_.shifted(self._proba_of(self.method_, self._frame(X, reset=False)))
+
+    def assess(self, X: Rows, sensitive: Groups | None = None) -> Assessment:
+        """Each row's scores, predicted class, margin over its threshold, and priority in a list."""
+        check_is_fitted(self)
+        table, decision = self._frame(X, reset=False), self.decision_
+        raw = self._proba_of(self.method_, table)
+        proba = decision.shifted(raw)
+        margin, runner_up = decision.margin(raw)
+        if self.calibrator_ is not None:
+            margin += decision.tie_break(self._proba_of(self.calibrator_, table))
+        priority = proba[:, decision.positive]
         if self.fairness_ is not None:
-            margin = margin - self.fairness_.thresholds(_groups(sensitive, len(raw)))
-        priority = proba[:, self.positive_] if self.fairness_ is None else margin
-        return Assessment(proba, np.where(margin > 0, self.positive_, runner_up), margin, priority)
+            priority = margin = margin - self.fairness_.thresholds(self._groups(table, sensitive))
+        return Assessment(proba, np.where(margin > 0, decision.positive, runner_up), margin, priority)
 
-    def predict(self, X: Any, sensitive: Any = None) -> Array:
+    def predict(self, X: Rows, sensitive: Groups | None = None) -> Array:
+        """Each row's class."""
         predicted = self.assess(X, sensitive).predicted
         return self.classes_[predicted]
 
-    def without_rows(self) -> Self:
-        """A copy for saving: no generator, and no record of which row got which label."""
-        bare = copy.copy(self)
-        bare.generator, bare.method_, bare.referee_ = None, copy.copy(self.method_), copy.copy(self.referee_)
-        bare.__dict__.pop("generator_", None)
-        for method in (bare.method_, bare.referee_):
-            getattr(method, "__dict__", {}).pop("rounds_", None)
-        return bare
+    def score(self, X: Rows, y: ArrayLike, sample_weight: Any = None, sensitive: Groups | None = None) -> float:
+        """Accuracy on the labelled rows."""
+        return labelled_accuracy(y, self.predict(X, sensitive), sample_weight)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        return tags
 
 
-def unseen_proba(method: Any, X: Array, codes: Array) -> Array:
-    """Probabilities for rows whose labels the method has not seen, and NaN for the others.
-
-    These are the unlabelled rows. Where they are the minority, three refits score the labelled rows too.
-    """
-    known = codes != UNLABELLED
-    proba = np.full((len(X), codes.max() + 1), np.nan)
-    if not known.all():
-        proba[~known] = method.predict_proba(X[~known])
-    if known.mean() > 0.5:
-        if np.bincount(codes[known]).min() < 3:
-            proba[known] = method.predict_proba(X[known])
-            return proba
-        for train, test in LabelledKFold(3).split(X, codes):
-            proba[test] = clone(method).fit(X[train], codes[train]).predict_proba(X[test])
-    return proba
+def seeded(estimator: BaseEstimator, seed: Seed) -> BaseEstimator:
+    """An unfitted copy that follows `seed`. One with no seed of its own, such as a pipeline, has its parts seeded."""
+    estimator = clone(estimator)
+    if seed is None:
+        return estimator
+    settings = estimator.get_params()
+    if "random_state" in settings:
+        return estimator.set_params(random_state=seed)
+    return estimator.set_params(**{name: seed for name in settings if name.endswith("random_state")})
 
 
-def _log_odds(p: Array) -> Array:
-    return np.log(p + 1e-3) - np.log(1 - p + 1e-3)  # finite for a tree's 0 and 1, so that they can shift
-
-
-def _groups(sensitive: Any, n_rows: int) -> Array:
-    if sensitive is None or len(sensitive) != n_rows:
-        raise UserError("Group thresholds need each row's group: pass sensitive=, one value a row.")
-    return np.asarray(sensitive, dtype=object)
+def _columns_that_equal(sensitive: Any, table: pd.DataFrame) -> list[str]:
+    """The names of `sensitive`'s columns, if the table has them all with the same values."""
+    if hasattr(sensitive, "to_pandas"):
+        sensitive = sensitive.to_pandas()
+    if not isinstance(sensitive, pd.Series | pd.DataFrame):
+        return []
+    given = pd.DataFrame(sensitive).set_axis(table.index)
+    same = all(name in table and table[name].equals(given[name]) for name in given)
+    return list(given) if same else []

@@ -3,8 +3,10 @@
 import re
 from typing import Any
 
-from fewlabel.tracking.choice import Contest
+from fewlabel.tracking.choice import Comparison
 from fewlabel.tracking.runs import Run
+
+_MOST_FEATURES = 50  # that the card names
 
 
 def _text(value: object) -> str:
@@ -20,36 +22,57 @@ def _with_interval(values: list[float]) -> str:
     return "{} ({} to {})".format(*map(_number, values))
 
 
-def model_card(name: str, run: Run, details: dict[str, Any], contest: Contest) -> str:
-    params, positive = run.params, _text(details["positive"])
-    labels = ", ".join(f"{_text(c)} {n}" for c, n in zip(details["classes"], details["labels_used"]))
-    control = params["classifier"] if params["classifier"] != "none" else "rf"
-    tested = "the last cohort" if params["dataset.cohort"] != "None" else f"{run.metrics['folds']:.0f} folds"
-    limits = "".join(f", with {key} at most {value:g}" for key, value in contest.limits.items())
-    lines = [
-        f"# Model card: {_text(name)}",
-        *["**Trained on SIMULATED data. It says nothing about real students.**"] * run.simulated,
-        f"Ranks rows by '{positive}'. Recipe: {_text(run.name)}.",
+def model_card(name: str, run: Run, details: dict[str, Any], comparison: Comparison) -> str:
+    parts = [f"# Model card: {_text(name)}"]
+    if run.simulated:
+        parts.append("**Trained on SIMULATED data. It says nothing about real students.**")
+    parts += [
+        f"Ranks rows by '{_text(details['positive'])}'. Recipe: {_text(run.name)}.",
         "## Data",
-        f"- {details['rows']:,} rows, fingerprint {run.tags['data.fingerprint']}. "
-        f"{_text(run.tags.get('data.credit', ''))}\n"
-        f"- Labels used: {sum(details['labels_used'])} ({labels}).\n"
-        f"- Features: {_text(', '.join(details['features'][:50]))}{' and more' * (len(details['features']) > 50)}.",
+        _data(run, details),
         "## Scores",
-        f"On labelled rows that the model had not seen ({tested}), pooled, with 95% intervals.",
-        f"| Score | This model | Labels-only control ({_text(control)}) |\n|---|---|---|\n"
-        + "\n".join(
-            f"| {score} | {_with_interval(values)} | {_with_interval(details['control_intervals'][score])} |"
-            for score, values in details["intervals"].items()
-        ),
-        f"Chosen from {len(contest.runs)} run{'s' * (len(contest.runs) > 1)} by {contest.metric}{limits}."
-        + " The best of several is a little optimistic." * (len(contest.runs) > 1),
+        _scores(run, details),
+        _choice(comparison),
         "## Limits",
         "\n".join(f"- {_text(limit)}" for limit in _limits(run, details)),
         "## Groups",
         _groups(details["groups"]),
     ]
-    return "\n\n".join(lines) + "\n"
+    return "\n\n".join(parts) + "\n"
+
+
+def _data(run: Run, details: dict[str, Any]) -> str:
+    labels = ", ".join(f"{_text(name)} {count}" for name, count in zip(details["classes"], details["labels_used"]))
+    features = _text(", ".join(details["features"][:_MOST_FEATURES]))
+    if len(details["features"]) > _MOST_FEATURES:
+        features += " and more"
+    credit = _text(run.tags.get("data.credit", ""))
+    return (
+        f"- {details['rows']:,} rows, fingerprint {run.tags['data.fingerprint']}. {credit}\n"
+        f"- Labels used: {sum(details['labels_used'])} ({labels}).\n"
+        f"- Features: {features}."
+    )
+
+
+def _scores(run: Run, details: dict[str, Any]) -> str:
+    control = run.params["classifier"] if run.params["classifier"] != "none" else "rf"
+    by_cohort = run.params.get("dataset.cohort", "None") != "None"
+    tested = "the last cohort" if by_cohort else f"{run.metrics['folds']:.0f} folds"
+    lines = [
+        f"On labelled rows that the model had not seen ({tested}), pooled, with 95% intervals.\n",
+        f"| Score | This model | Labels-only control ({_text(control)}) |",
+        "|---|---|---|",
+    ]
+    for score, values in details["intervals"].items():
+        lines.append(f"| {score} | {_with_interval(values)} | {_with_interval(details['control_intervals'][score])} |")
+    return "\n".join(lines)
+
+
+def _choice(comparison: Comparison) -> str:
+    rule = comparison.metric + "".join(f", with {key} at most {value:g}" for key, value in comparison.limits.items())
+    if len(comparison.runs) == 1:
+        return f"Chosen from 1 run by {rule}."
+    return f"Chosen from {len(comparison.runs)} runs by {rule}. The best of several is a little optimistic."
 
 
 def _limits(run: Run, details: dict[str, Any]) -> list[str]:

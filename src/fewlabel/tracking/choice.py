@@ -8,8 +8,12 @@ from fewlabel.evaluation.scores import lower_is_better
 from fewlabel.tracking.runs import KIND_TAG, MODEL_TAG, Run
 
 
+def _ratio(run: Run) -> float:
+    return float(run.params["labeled_ratio"])
+
+
 @dataclass
-class Contest:
+class Comparison:
     """The runs of one dataset that can be compared, and the rule that ranks them."""
 
     runs: list[Run]
@@ -17,25 +21,26 @@ class Contest:
     limits: dict[str, float]
 
     @classmethod
-    def among(cls, runs: list[Run], metric: str | None, limits: dict[str, float], ratio: float | None) -> "Contest":
+    def among(cls, runs: list[Run], metric: str | None, limits: dict[str, float], ratio: float | None) -> "Comparison":
         """Keep to the latest data (real before simulated), one ratio, and the seed that has the most runs."""
         runs = [run for run in runs if not run.simulated] or runs
         runs = [run for run in runs if run.tags[KIND_TAG] == "run"] or runs
         runs = [run for run in runs if run.protocol == runs[-1].protocol]
-        ratios = {float(run.params["labeled_ratio"]) for run in runs}
+        ratios = {_ratio(run) for run in runs}
         if ratio is None:
-            ratio = max(
-                {float(r.params["labeled_ratio"]) for r in runs if r.params["method"] != "supervised"} or ratios
-            )
+            semi_supervised = {_ratio(run) for run in runs if run.params["method"] != "supervised"}
+            ratio = max(semi_supervised or ratios)
         elif ratio not in ratios:
             raise unknown("ratio", ratio, sorted(ratios))
-        runs = list({run.key: run for run in runs if float(run.params["labeled_ratio"]) == ratio}.values())
+        latest_repeat = {run.key: run for run in runs if _ratio(run) == ratio}
+        runs = list(latest_repeat.values())
         [(seed, _)] = Counter(run.params["seed"] for run in runs).most_common(1)
         runs = [run for run in runs if run.params["seed"] == seed]
         metric = metric or ("roc_auc" if runs[0].params["dataset"] == "file" else "f1_macro")
         logged = {name for run in runs for name in run.metrics if not name.startswith(("fold_", "round_"))}
-        for name in (name for name in (metric, *limits) if name not in logged):
-            raise unknown("metric", name, sorted(name for name in logged if not name.endswith(("_std", "_folds"))))
+        for name in (metric, *limits):
+            if name not in logged:
+                raise unknown("metric", name, sorted(key for key in logged if not key.endswith(("_std", "_folds"))))
         return cls(runs, metric, limits)
 
     def objection(self, run: Run) -> str | None:
@@ -55,13 +60,13 @@ class Contest:
     def merit(self, run: Run) -> float:
         return run.metrics[self.metric] * (-1 if lower_is_better(self.metric) else 1)
 
-    def winner(self) -> Run:
+    def best(self) -> Run:
         if eligible := [run for run in self.runs if self.objection(run) is None]:
             return max(eligible, key=self.merit)
         reasons = "; ".join(f"{run.name}: {self.objection(run)}" for run in self.runs[:5])
         raise UserError(f"No run can be registered. {reasons}.")
 
-    def keeps_title(self, champion: Run, challenger: Run) -> bool:
+    def champion_stays(self, champion: Run, challenger: Run) -> bool:
         if challenger.simulated and not champion.simulated:
             return True
         same_data = champion.tags["data.fingerprint"] == challenger.tags["data.fingerprint"]

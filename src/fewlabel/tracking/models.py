@@ -1,15 +1,13 @@
 """Models in MLflow's own layout, so that its UI, registry and server take them."""
 
-import json
 import re
 import shutil
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import mlflow
 from mlflow.entities import LoggedModelOutput
@@ -19,44 +17,54 @@ from mlflow.types.schema import AnyType, ColSpec, Schema
 
 import fewlabel
 from fewlabel.errors import UserError, unknown
-from fewlabel.model import CLASSIFIER_FILE, FACTS_FILE, Model
+from fewlabel.model import Model
 from fewlabel.tracking.store import Store
 
 _DATA = "data/fewlabel"
-_REQUIREMENTS = ["mlflow", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy", "skops"]
+_REQUIREMENTS = ["mlflow", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy"]
+# Predicting needs none of these.
+_NOT_BUNDLED = ("api.py", "charts", "cli", "conf", "config", "experiment", "generators", "lists", "report", "tracking")
+_NO_SUCH_THING = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
 
 
-def save_model(folder: Path, classifier: bytes, facts: dict[str, Any], params: dict[str, str]) -> None:
-    schema = facts["schema"]
-    columns = [*schema["kinds"], *(s["column"] for s in schema["sensitive"] if facts["uses_groups"])]
+@dataclass
+class ModelPackage:
+    """A model's files, and what MLflow must know about it."""
+
+    files: dict[str, bytes]
+    columns: list[str]
+    has_margin: bool
+    libraries: dict[str, str]  # the versions of those that it needs beyond the usual ones
+
+
+def write_files(folder: Path, files: dict[str, bytes]) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
+def save_model(folder: Path, package: ModelPackage) -> None:
     # Any type, since the model reads cells as people send them: 3 or 3.0, "85%", "-" or null.
-    inputs = Schema([ColSpec(AnyType(), name, required=False) for name in dict.fromkeys(columns)])
-    outputs = [
-        ColSpec("double", "score"),
-        ColSpec("string", "prediction"),
-        *[ColSpec("double", "margin")] * facts["uses_groups"],
-    ]
-    needed = _REQUIREMENTS + ["sslearn"] * params["method"].startswith("sslearn")
-    needed += ["xgboost" if sys.platform == "darwin" else "xgboost-cpu"] * (
-        "xgboost" in params.get("classifier._target_", "")
-    )
+    inputs = [ColSpec(AnyType(), name, required=False) for name in package.columns]
+    outputs = [ColSpec("double", "score"), ColSpec("string", "prediction")]
+    if package.has_margin:
+        outputs.append(ColSpec("double", "margin"))
+    versions = {name: version(name) for name in _REQUIREMENTS} | package.libraries
     with TemporaryDirectory() as scratch:
         data = Path(scratch, Path(_DATA).name)
-        data.mkdir()
-        (data / CLASSIFIER_FILE).write_bytes(classifier)
-        (data / FACTS_FILE).write_text(json.dumps(facts, ensure_ascii=False), encoding="utf-8")
+        write_files(data, package.files)
         mlflow.pyfunc.save_model(
             str(folder),
             loader_module="fewlabel.model",
             data_path=str(data),
-            signature=ModelSignature(inputs, Schema(outputs)),
-            pip_requirements=[f"{name}=={version(name)}" for name in needed],  # inferring them takes seconds
+            signature=ModelSignature(Schema(inputs), Schema(outputs)),
+            pip_requirements=[f"{name}=={number}" for name, number in versions.items()],  # inferring takes seconds
         )
 
 
 def bundle_code(folder: Path) -> None:
     """Put our source in a saved model, so that it loads where fewlabel is not installed."""
-    unneeded = shutil.ignore_patterns("__pycache__", "cli", "conf", "experiment", "generators", "report", "tracking")
+    unneeded = shutil.ignore_patterns("__pycache__", *_NOT_BUNDLED)
     shutil.copytree(Path(fewlabel.__file__).parent, folder / "code" / "fewlabel", ignore=unneeded)
     description = mlflow.models.Model.load(str(folder))
     description.flavors["python_function"]["code"] = "code"
@@ -73,28 +81,72 @@ def log_model(store: Store, experiment_id: str, run_id: str, name: str, folder: 
     return f"models:/{model_id}"
 
 
+def is_absent(error: MlflowException) -> bool:
+    """Does the error say that what was asked for does not exist?"""
+    return error.error_code in _NO_SUCH_THING
+
+
+def _location(store: Store, uri: str) -> str:
+    """Where a model's files are. MLflow would look a `models:/` URI up in its process-wide store, not in ours."""
+    if not uri.startswith("models:/"):
+        return uri
+    client, address = store.client, uri.removeprefix("models:/").rstrip("/")
+    if "@" in address:
+        name, _, alias = address.rpartition("@")
+        number = client.get_model_version_by_alias(name, alias).version
+    elif "/" in address:
+        name, _, number = address.rpartition("/")
+        if not number.isdigit():  # "latest", or a stage
+            versions = client.search_model_versions(f"name = {name!r}")
+            fitting = [v.version for v in versions if number.lower() in ("latest", v.current_stage.lower())]
+            number = max(fitting, key=int, default=0)
+    else:
+        return client.get_logged_model(address).artifact_location
+    return client.get_model_version_download_uri(name, number)
+
+
 @contextmanager
 def downloaded(store: Store, uri: str) -> Iterator[Path]:
     with store.reporting(), TemporaryDirectory() as scratch:
         try:
-            folder = mlflow.artifacts.download_artifacts(uri, dst_path=scratch)
+            folder = mlflow.artifacts.download_artifacts(
+                _location(store, uri), dst_path=scratch, tracking_uri=store.uri, registry_uri=store.uri
+            )
         except MlflowException as error:
-            if error.error_code not in (
-                "RESOURCE_DOES_NOT_EXIST",
-                "INVALID_PARAMETER_VALUE",
-            ) and "Not a proper" not in str(error):
+            if not is_absent(error):
                 raise
-            raise unknown(
-                "model", uri, [f"models:/{m.name}@champion" for m in store.client.search_registered_models()]
-            ) from error
+            champions = [f"models:/{model.name}@champion" for model in store.client.search_registered_models()]
+            raise unknown("model", uri, champions) from None
         yield Path(folder)
 
 
-def load_model(uri: str) -> Model:
-    """A model from the store or from a folder. Code that was bundled with it is not run."""
+def load_model(uri: str, store: Store | str | None = None) -> Model:
+    """A stored model, whose `predict` takes raw columns. Code that was bundled with it is not run.
+
+    Parameters
+    ----------
+    uri : str
+        Such as `models:/course@champion` or a run's tag `model.uri`; or a model's folder.
+    store : Store, str or None, default=None
+        The store, or its address. None means `Store()`.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> from fewlabel import api
+    >>> from fewlabel.data.simulation import simulate
+    >>> from fewlabel.tracking.models import load_model
+    >>> rows = simulate("student")
+    >>> [run] = api.train(rows, target="dropout", positive="yes", folds=2)
+    >>> list(load_model(run.tags["model.uri"]).predict(rows))
+    ['score', 'prediction']
+    """
     if Path(uri).is_dir():
         return Model.load(Path(uri, _DATA))
     if not uri.startswith(("models:/", "runs:/")):
         raise UserError(f"'{uri}' is no model. Give a folder, or a name such as models:/course@champion.")
-    with downloaded(Store(), uri) as folder:
+    with downloaded(store if isinstance(store, Store) else Store(store), uri) as folder:
         return Model.load(folder / _DATA)

@@ -5,19 +5,17 @@ import math
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import pandas as pd
+import mlflow
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
-from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
-from fewlabel.charts.reliability import reliability_svg
-from fewlabel.files import write_csv
+from fewlabel.errors import UserError
 from fewlabel.generators.decoder import Decoder
-from fewlabel.tracking.models import log_model, save_model
+from fewlabel.tracking.models import ModelPackage, log_model, save_model, write_files
 from fewlabel.tracking.store import Store
 
 KEY_TAG = "fewlabel.key"
@@ -29,33 +27,63 @@ DETAILS_FILE, GENERATOR_FILE = "details.json", "generator/tvae.npz"
 
 @dataclass
 class RunRecord:
+    """All that is stored about one run."""
+
     name: str
+    dataset: str
     params: dict[str, str]
     tags: dict[str, str]
     metrics: dict[str, float]
-    series: dict[str, list[float]]
-    config: str
-    details: dict[str, Any]
-    classifier: bytes | None
-    facts: dict[str, Any]
-    decoder: Decoder | None
+    series: dict[str, list[float]]  # metrics with several steps
+    files: dict[str, bytes]
+    model: ModelPackage | None
 
 
 @dataclass
 class Run:
+    """A finished run.
+
+    Attributes
+    ----------
+    id, name : str
+        As MLflow's UI shows them.
+    params, tags : dict of str
+        Its settings, and facts such as `model.uri` and `data.fingerprint`.
+    metrics : dict of float
+        Its scores, such as `roc_auc` and `f1_macro`.
+    store : Store
+        Where it is kept.
+
+    Examples
+    --------
+    >>> from fewlabel import api
+    >>> from fewlabel.data.simulation import simulate
+    >>> [run] = api.train(simulate("student"), target="dropout", positive="yes", folds=2, store="mlruns")
+    >>> run.params["method"], run.metrics["roc_auc"] > 0.7
+    ('auto', True)
+    """
+
     id: str
     name: str
-    experiment_id: str
-    artifact_uri: str
-    params: dict[str, str]
-    tags: dict[str, str]
-    metrics: dict[str, float]
+    experiment_id: str = field(repr=False)
+    artifact_uri: str = field(repr=False)
+    params: dict[str, str] = field(repr=False)
+    tags: dict[str, str] = field(repr=False)
+    metrics: dict[str, float] = field(repr=False)
+    store: Store | None = field(default=None, repr=False, compare=False)
 
     @classmethod
-    def of(cls, run: Any) -> "Run":
+    def of(cls, run: mlflow.entities.Run, store: Store) -> "Run":
         info, data = run.info, run.data
         return cls(
-            info.run_id, info.run_name, info.experiment_id, info.artifact_uri, data.params, data.tags, data.metrics
+            info.run_id,
+            info.run_name,
+            info.experiment_id,
+            info.artifact_uri,
+            data.params,
+            data.tags,
+            data.metrics,
+            store,
         )
 
     @property
@@ -73,29 +101,29 @@ class Run:
     @property
     def protocol(self) -> tuple[str, ...]:
         """Equal for runs whose scores can be set side by side, given the same ratio and seed."""
-        return self.tags["data.fingerprint"], *(
-            value for name, value in sorted(self.params.items()) if name.startswith("cv.")
-        )
+        cv = [value for name, value in sorted(self.params.items()) if name.startswith("cv.")]
+        return self.tags["data.fingerprint"], *cv
 
 
 def write_run(store: Store, experiment: str, record: RunRecord) -> str:
+    """Returns the run's id."""
     client, experiment_id = store.client, str(store.experiment_id(experiment, create=True))
     with store.reporting(), TemporaryDirectory() as scratch:
         artifacts, model = Path(scratch, "artifacts"), Path(scratch, "model")
-        _write_artifacts(record, artifacts)
-        if record.classifier:
-            save_model(model, record.classifier, record.facts, record.params)
+        write_files(artifacts, record.files)
+        if record.model:
+            save_model(model, record.model)
         tags = {name: value[:5000] for name, value in record.tags.items()}
         run_id = client.create_run(experiment_id, tags=tags, run_name=record.name[:250]).info.run_id
         try:
-            uri = record.classifier and log_model(store, experiment_id, run_id, record.facts["name"], model)
+            uri = log_model(store, experiment_id, run_id, record.dataset, model) if record.model else None
             series = [
                 (name, step, value) for name, values in record.series.items() for step, value in enumerate(values)
             ]
             params = [Param(name, value[:6000]) for name, value in record.params.items()]
             metrics = _metrics([(name, 0, value) for name, value in record.metrics.items()] + series)
             client.log_batch(run_id, metrics, params, [RunTag(MODEL_TAG, uri)] if uri else [])
-            dataset = Dataset(record.facts["name"][:250], tags["data.fingerprint"], "code", '{"tags": {}}')
+            dataset = Dataset(record.dataset[:250], tags["data.fingerprint"], "code", '{"tags": {}}')
             client.log_inputs(run_id, [DatasetInput(dataset)])
             client.log_artifacts(run_id, str(artifacts))
             client.set_terminated(run_id)
@@ -111,27 +139,33 @@ def _metrics(values: list[tuple[str, int, float]]) -> list[Metric]:
     return [Metric(name, float(value), now, step) for name, step, value in values if not math.isnan(value)]
 
 
-def _write_artifacts(record: RunRecord, folder: Path) -> None:
-    details = record.details
-    folder.mkdir()
-    (folder / "config.yaml").write_text(record.config, encoding="utf-8")
-    # Through a second parse, which turns NaN into the null that JSON has.
-    strict = json.loads(json.dumps(details), parse_constant=lambda _: None)
-    (folder / DETAILS_FILE).write_text(json.dumps(strict, ensure_ascii=False), encoding="utf-8")
-    confusion = pd.DataFrame(details["confusion"], columns=[f"predicted {name}" for name in details["classes"]])
-    write_csv(
-        pd.concat([pd.DataFrame({"true": details["classes"]}), confusion], axis=1), folder / "confusion_matrix.csv"
-    )
-    if details["groups"]:
-        write_csv(pd.DataFrame(details["groups"]).round(4), folder / "groups.csv")
-    (folder / "reliability.svg").write_text(reliability_svg(details["reliability"]), encoding="utf-8")
-    if record.decoder:
-        (folder / GENERATOR_FILE).parent.mkdir()
-        record.decoder.save(folder / GENERATOR_FILE)
-
-
 def read_runs(store: Store, experiment: str, *, finished: bool = True, key: str | None = None) -> list[Run]:
-    """The experiment's finished runs, or its unfinished ones, oldest first."""
+    """An experiment's runs, oldest first.
+
+    Parameters
+    ----------
+    store : Store
+    experiment : str
+        Its name. One that does not exist has no runs.
+    finished : bool, default=True
+        False gives the runs that were interrupted, or are still being written.
+    key : str or None, default=None
+        Only the runs with this `fewlabel.key` tag, which is equal for repeats of one run.
+
+    Returns
+    -------
+    list of Run
+
+    Examples
+    --------
+    >>> from fewlabel import api
+    >>> from fewlabel.data.simulation import simulate
+    >>> from fewlabel.tracking.runs import read_runs
+    >>> from fewlabel.tracking.store import Store
+    >>> _ = api.train(simulate("student"), target="dropout", positive="yes", folds=2)
+    >>> [run.name for run in read_runs(Store(), "own_data")]
+    ['file auto ratio=1']
+    """
     if (experiment_id := store.experiment_id(experiment)) is None:
         return []
     wanted = f"attributes.status {'=' if finished else '!='} 'FINISHED' AND tags.`{KEY_TAG}` "
@@ -143,15 +177,25 @@ def read_runs(store: Store, experiment: str, *, finished: bool = True, key: str 
             page = store.client.search_runs(
                 [experiment_id], wanted, max_results=200, order_by=["start_time ASC"], page_token=token
             )
-            runs += map(Run.of, page)
+            runs += [Run.of(run, store) for run in page]
             if not (token := page.token):
                 return runs
+
+
+def finished_runs(store: Store, experiment: str) -> list[Run]:
+    """The runs to report on or to register: not a search's trials, whose scores chose its winner."""
+    runs = [run for run in read_runs(store, experiment) if run.tags[KIND_TAG] != "trial"]
+    if not runs:
+        raise UserError(f"The experiment '{experiment}' has no finished runs.")
+    return runs
 
 
 def read_details(store: Store, runs: list[Run]) -> list[dict[str, Any]]:
     def read(run: Run) -> dict[str, Any]:
         with TemporaryDirectory() as scratch:
-            file = get_artifact_repository(run.artifact_uri).download_artifacts(DETAILS_FILE, scratch)
+            file = mlflow.artifacts.download_artifacts(
+                f"{run.artifact_uri}/{DETAILS_FILE}", dst_path=scratch, tracking_uri=store.uri
+            )
             return json.loads(Path(file).read_text(encoding="utf-8"))
 
     with store.reporting(), ThreadPoolExecutor(8 if store.is_server else 1) as threads:
@@ -166,9 +210,29 @@ def discard(store: Store, runs: list[Run]) -> None:
                 store.client.delete_run(run.id)
 
 
-def load_generator(run_id: str) -> Decoder:
-    """The TVAE of a run in the current store. `load_generator(run_id).sample(100)` draws rows from it."""
-    store = Store()
+def load_generator(run_id: str, store: Store | None = None) -> Decoder:
+    """The TVAE of a run, which draws rows without SDV or torch.
+
+    Parameters
+    ----------
+    run_id : str
+    store : Store or None, default=None
+        None means `Store()`.
+
+    Returns
+    -------
+    Decoder
+
+    Examples
+    --------
+    >>> from fewlabel import api
+    >>> from fewlabel.data.simulation import simulate
+    >>> from fewlabel.tracking.runs import load_generator
+    >>> [run] = api.train(simulate("eap2024"), target="Success", positive="fail", generator="tvae", folds=2)
+    >>> len(load_generator(run.id).sample(100, seed=0))
+    100
+    """
+    store = store or Store()
     with store.reporting(), TemporaryDirectory() as scratch:
         return Decoder.load(store.client.download_artifacts(run_id, GENERATOR_FILE, scratch))
 
@@ -178,8 +242,9 @@ def open_study(store: Store, experiment: str, name: str, title: str, params: dic
     experiment_id = store.experiment_id(experiment, create=True)
     with store.reporting():
         ours = store.client.search_runs([experiment_id], f"tags.`{KIND_TAG}` = 'study'")
-        for run in (run for run in ours if run.data.tags["tune.study"] == name):
-            return run.info.run_id
+        for run in ours:
+            if run.data.tags["tune.study"] == name:
+                return run.info.run_id
         run_id = store.client.create_run(
             experiment_id, tags={KIND_TAG: "study", "tune.study": name}, run_name=title
         ).info.run_id

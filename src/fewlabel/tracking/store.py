@@ -6,15 +6,13 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
 import mlflow
 from filelock import FileLock
 from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
-from fewlabel.console import redact
-from fewlabel.errors import UserError, unknown
+from fewlabel.errors import UserError, redact, unknown
 from fewlabel.files import replacing
 
 FORMAT = 1
@@ -33,21 +31,47 @@ class StoreError(UserError):
     """The store cannot be reached or written."""
 
 
-def tracking_uri() -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{Path('mlruns/mlflow.db').resolve().as_posix()}"
+def default_uri() -> str:
+    return os.environ.get("MLFLOW_TRACKING_URI") or folder_uri(Path("mlruns"))
+
+
+def folder_uri(path: Path) -> str:
+    """The address of the store in a folder, or in a database file."""
+    database = path if path.suffix == ".db" else path / "mlflow.db"
+    return f"sqlite:///{database.expanduser().resolve().as_posix()}"
 
 
 class Store:
-    def __init__(self, *, create: bool = False) -> None:
-        self.uri, self.folder = _without_login(tracking_uri()), None
+    """An open store of runs and models.
+
+    Parameters
+    ----------
+    uri : str or None, default=None
+        `sqlite:///FOLDER/mlflow.db`, or a server's address. None means `MLFLOW_TRACKING_URI`, or else
+        `mlruns/mlflow.db` in the working folder.
+    create : bool, default=False
+        Whether to make a local store that does not exist yet.
+
+    Attributes
+    ----------
+    client : mlflow.MlflowClient
+        MLflow's own client for this store.
+
+    Examples
+    --------
+    >>> from fewlabel.tracking.store import Store
+    >>> Store("sqlite:///results/mlflow.db", create=True).folder.name
+    'results'
+    """
+
+    def __init__(self, uri: str | None = None, *, create: bool = False) -> None:
+        self.uri = uri or default_uri()
+        self.folder: Path | None = None
         self.is_server = self.uri.startswith("http")
         if "://" not in self.uri or self.uri.startswith("file:"):
             raise UserError(
-                f"'{self.uri}' is no MLflow store. Use sqlite:///FOLDER/mlflow.db or a server's http:// address."
+                f"'{redact(self.uri)}' is no MLflow store. Use sqlite:///FOLDER/mlflow.db or a server's http:// address."
             )
-        # MLflow's own limits wait minutes for a server that is down.
-        os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
-        os.environ.setdefault("MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR", "1")
         logging.getLogger("mlflow.store.db.utils").disabled = True  # it prints a traceback for errors that it raises
         self._experiments: dict[str, str] = {}
         with self.reporting():
@@ -59,8 +83,10 @@ class Store:
                 self.folder.mkdir(parents=True, exist_ok=True)
                 with FileLock(self.folder / ".lock"):
                     _follow_move(database) if database.exists() else _create(database)
-            _set_global_address(self.uri)
             self.client = mlflow.MlflowClient(self.uri, self.uri)
+
+    def __repr__(self) -> str:
+        return f"Store({redact(self.uri)!r})"
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -71,10 +97,11 @@ class Store:
             cause = " ".join(str(error).partition("[SQL:")[0].split())
             if any(sign in cause for sign in ("Max retries", "Connection", "timeout")):
                 cause = "it does not answer"
+            has_login = redact(self.uri) != self.uri  # which the first error's traceback would show
             raise StoreError(
-                redact(f"Cannot use the MLflow store at {self.uri} ({cause[:300]}). ")
-                + "Finished runs are safe. Put that right and run the same command again."
-            ) from error
+                f"Cannot use the MLflow store at {redact(self.uri)} ({redact(cause)[:300]}). "
+                "Finished runs are safe. Put that right and try again."
+            ) from (None if has_login else error)
 
     def experiment_id(self, name: str, *, create: bool = False) -> str | None:
         if name not in self._experiments:
@@ -116,27 +143,6 @@ class Store:
         if not latest:
             raise UserError("There are no runs yet. Run `fewlabel train` first.")
         return names[latest[0].info.experiment_id]
-
-
-def _without_login(uri: str) -> str:
-    """MLflow copies a server's address into messages and artifact paths, so the login goes its own way."""
-    parts = urlsplit(uri) if uri.startswith("http") else None
-    if parts is None or parts.username is None:
-        return uri
-    os.environ["MLFLOW_TRACKING_USERNAME"] = unquote(parts.username)
-    os.environ["MLFLOW_TRACKING_PASSWORD"] = unquote(parts.password or "")
-    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
-
-
-def _set_global_address(uri: str) -> None:
-    """MLflow resolves models:/ by its global address, whatever a client was given."""
-    names = ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI")
-    before = {name: os.environ[name] for name in names if name in os.environ}
-    mlflow.set_tracking_uri(uri)
-    mlflow.set_registry_uri(uri)
-    for name in names:  # those calls also set these, which would tie the next Store to this one
-        os.environ.pop(name, None)
-    os.environ.update(before)
 
 
 def _create(database: Path) -> None:

@@ -1,50 +1,48 @@
 """The sweeper for grids, and for a single run."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
-import yaml
 from hydra.plugins.sweeper import Sweeper
-from hydra.types import HydraContext, RunMode, TaskFunction
+from hydra.types import HydraContext
 from omegaconf import DictConfig
 
-from fewlabel import console, params
-from fewlabel.experiment.composer import Composer
-from fewlabel.experiment.overrides import grid_of
-from fewlabel.experiment.planner import Cell, plan
+from fewlabel import params as checks
+from fewlabel.config.overrides import grid_of, key_of
+from fewlabel.config.planner import PlannedRun, ignored
+
+if TYPE_CHECKING:
+    from fewlabel.config.command import Command
 
 
 class GridSweeper(Sweeper):
-    """Its settings are those of `conf/hydra/sweeper/grid.yaml`."""
+    """Its arguments are the keys of `conf/hydra/sweeper/grid.yaml`."""
 
-    def __init__(self, **settings: Any) -> None:
-        self.settings = settings
-        params.whole("hydra.sweeper.runs_per_job", settings["runs_per_job"], 1)
+    def __init__(
+        self, params: Mapping[str, object] | None, classifiers: Mapping[str, str], controls: bool, runs_per_job: int
+    ) -> None:
+        checks.whole("runs_per_job", runs_per_job, 1)
+        checks.one_of("controls", controls, True, False)
+        self.params, self.classifiers = params or {}, classifiers
+        self.controls, self.runs_per_job = controls, runs_per_job
 
-    def setup(self, *, hydra_context: HydraContext, task_function: TaskFunction, config: DictConfig) -> None:
-        self.context, self.master = hydra_context, config
-        self.composer = Composer(hydra_context.config_loader, config.hydra.runtime.choices.get("experiment"))
+    def setup(self, *, hydra_context: HydraContext, task_function: Any, config: DictConfig) -> None:
+        self.config = config
+        self.command: Command = task_function
 
-    def _with_params(self, arguments: list[str]) -> list[str]:
+    def with_params(self, arguments: list[str]) -> list[str]:
         """The config's grid, less the keys that were typed, and then what was typed."""
-        typed = {argument.partition("=")[0].lstrip("+") for argument in arguments}
-        return [f"{key}={value}" for key, value in self.settings["params"].items() if key not in typed] + arguments
+        typed = set(map(key_of, arguments))
+        return [f"{key}={value}" for key, value in self.params.items() if key_of(key) not in typed] + arguments
 
-    def _cells(self, arguments: list[str]) -> list[Cell]:
-        grid = grid_of(self._with_params(arguments), sweep=self.master.hydra.mode == RunMode.MULTIRUN)
-        typed_classifier = any(argument.startswith("classifier=") for argument in arguments)
-        return plan(
-            self.composer, grid, {} if typed_classifier else self.settings["classifiers"], self.settings["controls"]
-        )
-
-    def show(self, arguments: list[str]) -> None:
-        for cell in self._cells(arguments):
-            console.say(f"--- # {cell.name()}\n{yaml.safe_dump(cell.config, allow_unicode=True, sort_keys=False)}")
+    def plan(self, arguments: list[str]) -> list[PlannedRun]:
+        command, typed = self.command, set(map(key_of, arguments))
+        grid = grid_of(self.with_params(arguments), command.composer, sweep=command.multirun)
+        runs = command.planner.plan(grid, {} if "classifier" in typed else self.classifiers, self.controls)
+        command.notes += ignored({key: grid[key] for key in grid if key in typed}, runs)
+        return runs
 
     def sweep(self, arguments: list[str]) -> None:
-        cells = self._cells(arguments)
-
-        from fewlabel.experiment.results import show_results
-        from fewlabel.experiment.sweep import Sweep
-
-        with Sweep(self.context, self.master, self.settings["runs_per_job"]) as sweep:
-            show_results(sweep.run(cells, resume=self.master.hydra.mode == RunMode.MULTIRUN))
+        with self.command(self.runs_per_job) as sweep:
+            configs = [run.config for run in self.command.runs]
+            sweep.listener.finished(sweep.run(configs, resume=self.command.multirun))

@@ -1,14 +1,18 @@
 """The sweeper for Optuna searches."""
 
+import functools
 import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from hydra.core.override_parser.types import IntervalSweep, RangeSweep
 
-from fewlabel import params
+from fewlabel import params as checks
+from fewlabel.config.overrides import Grid, Setting, grid_of, key_of, parse
+from fewlabel.config.planner import PlannedRun, Point, ignored
 from fewlabel.errors import UserError
-from fewlabel.experiment.overrides import Grid, grid_of, parse
-from fewlabel.experiment.planner import Cell, plan
+from fewlabel.experiment.run_config import RunConfig, Settings
 from hydra_plugins.fewlabel_sweepers import grid
 
 # Searching these would only find the easiest data, so each of their values gets a study of its own.
@@ -16,76 +20,92 @@ _NEVER_SEARCHED = ("dataset", "labeled_ratio", "seed", "cv", "tracking")
 
 
 class OptunaSweeper(grid.GridSweeper):
-    """Its settings are those of `conf/hydra/sweeper/optuna.yaml`."""
+    """Its arguments are the keys of `conf/hydra/sweeper/optuna.yaml`."""
 
-    def _split(self, arguments: list[str]) -> tuple[Grid, dict[str, Any]]:
-        from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
+    def __init__(
+        self,
+        params: Mapping[str, object] | None,
+        n_trials: int,
+        objectives: str | Sequence[str],
+        holdout: float,
+        storage: str | None,
+        runs_per_job: int,
+    ) -> None:
+        super().__init__(params, {}, False, runs_per_job)
+        checks.whole("n_trials", n_trials, 1)
+        checks.between("holdout", holdout, 0.05, 0.5)
+        self.n_trials, self.holdout, self.storage = n_trials, holdout, storage
+        self.objectives = [objectives] if isinstance(objectives, str) else list(objectives)
+        self.fixed: Grid = {}
+        self.bounds: Grid = {}  # each searched key's choices, or the two ends of its range
+        self.space: dict[str, Any] = {}
 
-        fixed: Grid = {}
-        space: dict[str, Any] = {}
-        for argument in self._with_params(arguments):
-            key = argument.partition("=")[0]
-            searchable = key.lstrip("+").split(".")[0] not in _NEVER_SEARCHED
-            value: Any = parse(argument).value() if searchable else None
-            try:
-                if isinstance(value, IntervalSweep):
-                    whole = isinstance(value.start, int) and isinstance(value.end, int)
-                    kind: Any = IntDistribution if whole else FloatDistribution
-                    space[key] = kind(value.start, value.end, log="log" in value.tags)
-                    continue
-                if isinstance(value, RangeSweep) and all(
-                    isinstance(n, int) for n in (value.start, value.stop, value.step)
-                ):
-                    space[key] = IntDistribution(int(value.start or 0), int(value.stop or 0) - 1, step=int(value.step))
-                    continue
-            except ValueError as error:
-                raise UserError(f"Cannot search '{argument}': {error}") from error
-            [(key, values)] = grid_of([argument], sweep=True).items()
-            if searchable and len(values) > 1:
-                space[key] = CategoricalDistribution(values)
-            else:
-                fixed[key] = values
+    def plan(self, arguments: list[str]) -> list[PlannedRun]:
+        """Returns the default run of each study."""
+        latest = {key_of(argument): argument for argument in self.with_params(arguments)}
+        for key, argument in latest.items():
+            self._add(key, argument)
         # Planning the corners checks every key and bound, and shows which keys no run would use.
-        corners = {key: list(getattr(d, "choices", None) or (d.low, d.high)) for key, d in space.items()}
-        self.corners = plan(self.composer, fixed | corners)
-        if not any(cell.config["generator"] for cell in self.corners):
-            space = {key: d for key, d in space.items() if not key.startswith("generator.")}
-        if not space:
+        grid = self.fixed | self.bounds
+        self.corners = self.command.planner.plan(grid)
+        self.command.notes += ignored({key: grid[key] for key in map(key_of, arguments)}, self.corners)
+        for group in ("classifier", "generator"):
+            if not any(getattr(run.config, group) for run in self.corners):
+                self.space = {key: value for key, value in self.space.items() if key.split(".")[0] != group}
+        if not self.space:
             raise UserError(
                 "Nothing to search. Choose a generator, or add a range such as 'method.n_estimators=range(5,50)'."
             )
-        return fixed, space
+        return [self.command.planner.plan_one(point) for point in self._studies()]
 
-    def _cells(self, arguments: list[str]) -> list[Cell]:
-        return plan(self.composer, self._split(arguments)[0])
+    def _add(self, key: str, argument: str) -> None:
+        from optuna.distributions import CategoricalDistribution
+
+        composer, searchable = self.command.composer, key.split(".")[0] not in _NEVER_SEARCHED
+        numbers = _range_of(argument, parse(argument, composer).value()) if searchable else None
+        if numbers is not None:
+            self.space[key] = numbers
+            argument = f"{argument.partition('=')[0]}={numbers.low!r},{numbers.high!r}"
+        settings = grid_of([argument], composer, sweep=True)[key]
+        if not searchable or len(settings) == 1:
+            self.fixed[key] = settings
+            return
+        self.bounds[key] = settings
+        self.space.setdefault(key, CategoricalDistribution([setting.value for setting in settings]))
+
+    def _studies(self) -> Iterator[Point]:
+        return (dict(zip(self.fixed, settings)) for settings in itertools.product(*self.fixed.values()))
+
+    def _configure(self, fixed: Point, values: Settings) -> RunConfig:
+        tried: dict[str, Setting] = {key: replace(self.bounds[key][0], value=str(values[key])) for key in values}
+        return self.command.planner.plan_one(fixed | tried, varied=tried).config
 
     def sweep(self, arguments: list[str]) -> None:
-        settings = self.settings
-        params.whole("hydra.sweeper.n_trials", settings["n_trials"], 1)
-        params.between("hydra.sweeper.holdout", settings["holdout"], 0.05, 0.5)
-        fixed, space = self._split(arguments)
-
-        from fewlabel.experiment.recipe import check_recipe
-        from fewlabel.experiment.results import show_results
-        from fewlabel.experiment.sweep import Sweep
         from fewlabel.experiment.tuning import Search
 
-        for cell in self.corners:
-            check_recipe(cell.config)
-        objectives = (
-            [settings["objectives"]] if isinstance(settings["objectives"], str) else list(settings["objectives"])
-        )
-        with Sweep(self.context, self.master, 1) as sweep:
-            for values in itertools.product(*fixed.values()):
-                one = {key: [value] for key, value in zip(fixed, values)}
+        with self.command(self.runs_per_job) as sweep:
+            for run in self.corners:
+                sweep.build(run.config)  # refuses a bound that its estimator does not take
+            for fixed in self._studies():
+                configure = functools.partial(self._configure, fixed)
                 search = Search(
-                    sweep,
-                    self.composer,
-                    one,
-                    space,
-                    objectives,
-                    settings["n_trials"],
-                    settings["holdout"],
-                    settings["storage"],
+                    sweep, configure, self.space, self.objectives, self.n_trials, self.holdout, self.storage
                 )
-                show_results(search.run())
+                sweep.listener.finished(search.run())
+
+
+def _range_of(argument: str, value: object) -> Any:
+    """Optuna's distribution for `interval(...)` or a `range(...)` of whole numbers, and None for anything else."""
+    from optuna.distributions import FloatDistribution, IntDistribution
+
+    try:
+        if isinstance(value, IntervalSweep):
+            log = "log" in value.tags
+            if isinstance(value.start, int) and isinstance(value.end, int):
+                return IntDistribution(value.start, value.end, log=log)
+            return FloatDistribution(value.start, value.end, log=log)  # type: ignore[arg-type]
+        if isinstance(value, RangeSweep) and all(isinstance(n, int) for n in (value.start, value.stop, value.step)):
+            return IntDistribution(int(value.start or 0), int(value.stop or 0) - 1, step=int(value.step))
+    except ValueError as error:
+        raise UserError(f"Cannot search '{argument}': {error}") from error
+    return None

@@ -9,10 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-
-def redact(text: str) -> str:
-    """Without the credentials of any URI in it."""
-    return re.sub(r"(?i)(password|token|secret)=[^&\s]+", r"\1=***", re.sub(r"://\S+@", "://", text))
+from fewlabel.errors import redact
 
 
 def say(text: str, file: TextIO | None = None) -> None:
@@ -26,19 +23,14 @@ def quiet_libraries() -> None:
     logging.disable(logging.WARNING)
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[variable] = "1"
-    os.environ["MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR"] = "false"
-    os.environ["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"] = "true"
 
 
 @contextmanager
-def progress(runs: int, *, hidden: bool = False) -> Iterator[Callable[[float], None]]:
+def progress(runs: int) -> Iterator[Callable[[float], None]]:
     """A bar with the time left. The function that it yields advances it by a part of a run."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
 
-    if hidden:
-        yield lambda _: None
-        return
     columns = (
         BarColumn(),
         "{task.completed:.1f}/{task.total} runs",

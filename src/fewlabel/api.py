@@ -1,0 +1,475 @@
+"""From a table to a list of students at risk, in three calls: `train`, `register` and `predict`.
+
+These functions return data and print nothing. Bad input raises `fewlabel.errors.UserError`, a `ValueError`.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict, Unpack
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from fewlabel import params
+from fewlabel.data.schema import matched
+from fewlabel.data.spec import Protocol
+from fewlabel.errors import UserError, unknown
+from fewlabel.experiment.events import Listener
+from fewlabel.experiment.from_python import Choice, chosen_parts, plain
+from fewlabel.experiment.options import read_option
+from fewlabel.experiment.run_config import Option, RunConfig, Tracking
+from fewlabel.experiment.sweep import Sweep
+from fewlabel.experiment.tables import Tables
+from fewlabel.lists.ranking import rank
+from fewlabel.reading.cells import as_text, key
+from fewlabel.reading.files import read_frame, read_table
+from fewlabel.report.card import model_card
+from fewlabel.tracking.choice import Comparison
+from fewlabel.tracking.models import load_model
+from fewlabel.tracking.registry import champion, register_champion
+from fewlabel.tracking.runs import Run, finished_runs, read_details
+from fewlabel.tracking.store import Store, folder_uri
+
+if TYPE_CHECKING:
+    import polars
+
+Data: TypeAlias = "pd.DataFrame | polars.DataFrame | str | os.PathLike[str]"
+StoreLike: TypeAlias = Store | str | os.PathLike[str] | None
+Columns: TypeAlias = str | Sequence[str]
+
+_HEADLINE_SCORES = ["accuracy", "f1_macro", "control_f1_macro", "roc_auc", "pooled_dp_diff", "pooled_eo_diff"]
+
+
+class DatasetKeys(TypedDict, total=False):
+    """The command line's other `dataset.` keys."""
+
+    name: str
+    protected: str
+    cohort: str
+    drop: Columns
+    late: Columns
+    categorical: Columns
+    views: Mapping[str, Sequence[str]]
+    sensitive_as_feature: bool
+    screen: bool
+    flag_missing: bool
+    missing: str | Sequence[str]
+    decimal: Literal["point", "comma"]
+    blank_outcome: str
+    pass_mark: float
+    prevalence: float
+    max_rows: int
+
+
+class Runs(list[Run]):
+    """What `train` returns: a list of `Run`, which a notebook shows as their notes and scores.
+
+    Attributes
+    ----------
+    notes : list of str
+        What was understood of the table: each column's role, and what was left out and why.
+
+    Examples
+    --------
+    >>> from fewlabel import api
+    >>> from fewlabel.data.simulation import simulate
+    >>> runs = api.train(simulate("student"), target="dropout", positive="yes", folds=2)
+    >>> runs.notes[0].splitlines()[0]
+    'file: 344 rows (no 223, yes 121, unlabelled 0)'
+    >>> list(runs.scores())
+    ['accuracy', 'f1_macro', 'control_f1_macro', 'roc_auc']
+    """
+
+    def __init__(self, runs: Iterable[Run] = (), notes: Iterable[str] = ()) -> None:
+        super().__init__(runs)
+        self.notes = list(notes)
+
+    def scores(self) -> pd.DataFrame:
+        """The headline scores, with a row for each run. A run's `metrics` has the rest."""
+        return pd.DataFrame([run.metrics for run in self], [run.name for run in self]).filter(_HEADLINE_SCORES)
+
+    def __repr__(self) -> str:
+        return "\n".join([*self.notes, self.scores().round(3).to_string()])
+
+
+@dataclass(frozen=True)
+class RegisteredModel:
+    """What `register` returns: the champion of a name.
+
+    Attributes
+    ----------
+    name : str
+    version : int
+    run : Run
+        The run that trained it.
+    is_new : bool
+        False if an earlier champion stayed, since no run beat it.
+
+    Examples
+    --------
+    >>> from fewlabel import api
+    >>> from fewlabel.data.simulation import simulate
+    >>> runs = api.train(simulate("student"), target="dropout", positive="yes", folds=2)
+    >>> [api.register(runs, name="course").is_new for attempt in range(2)]
+    [True, False]
+    """
+
+    name: str
+    version: int
+    run: Run
+    is_new: bool
+    comparison: Comparison = field(repr=False)  # the runs that competed, and by which metric
+
+    @property
+    def uri(self) -> str:
+        """The address of this version. `models:/NAME@champion` follows later champions too."""
+        return f"models:/{self.name}/{self.version}"
+
+
+@dataclass(frozen=True)
+class Report:
+    """What `report` returns.
+
+    Attributes
+    ----------
+    experiment : str
+    page : Path
+        The HTML page.
+    findings : list of str
+        The sentences that the page opens with.
+    runs : DataFrame
+        Each run's settings and scores.
+
+    Examples
+    --------
+    >>> from fewlabel import api
+    >>> from fewlabel.data.simulation import simulate
+    >>> runs = api.train(simulate("student"), target="dropout", positive="yes", folds=2)
+    >>> api.report(runs, out="report").page.name
+    'index.html'
+    """
+
+    experiment: str
+    page: Path
+    findings: list[str]
+    runs: pd.DataFrame = field(repr=False)
+
+
+def train(
+    data: Data,
+    *,
+    target: str,
+    positive: object,
+    id: str | None = None,
+    sensitive: Columns | None = None,
+    method: Choice | Sequence[Choice] = "auto",
+    classifier: Choice = None,
+    generator: Choice = None,
+    fairness: Choice = None,
+    labeled_ratio: float = 1.0,
+    folds: int = 10,
+    seed: int = 0,
+    top_k: int = 50,
+    n_jobs: int = 1,
+    experiment: str = "own_data",
+    store_rows: bool = False,
+    store: StoreLike = None,
+    **dataset: Unpack[DatasetKeys],
+) -> Runs:
+    """Test a method on a table's known outcomes, fit it on all rows, and store the run.
+
+    It does what `fewlabel train dataset=file` does, and gives the same scores.
+
+    Parameters
+    ----------
+    data : DataFrame or path
+        A row for each student, in pandas, Polars or a file. A blank outcome is an unlabelled row.
+    target : str
+        The outcome column.
+    positive : str, number or bool
+        The class that students are ranked by, such as "dropout".
+    id : str or None, default=None
+        The column, or the index, that names each student. It goes into lists, and never into the store.
+    sensitive : str, list of str or None, default=None
+        Columns whose groups are audited.
+    method : str, estimator or a list of them, default="auto"
+        An option's name, such as "rasco", or an object, such as `Rasco(n_estimators=10)`. A list gives a run each.
+    classifier : str, estimator or None, default=None
+        The base learner of a method that takes one. None means "rf" for a name, and its own for an object.
+    generator, fairness : str, estimator or None, default=None
+        Such as "tvae", and "demographic_parity".
+    labeled_ratio : float, default=1.0
+        The share of the known outcomes that training may see.
+    folds : int, default=10
+    seed : int, default=0
+    top_k : int, default=50
+        The length of the list that `precision_at_k` and `recall_at_k` describe.
+    n_jobs : int, default=1
+        Worker processes, or -1 for one on each core. The results are the same.
+    experiment : str, default="own_data"
+        The MLflow experiment that gets the runs.
+    store_rows : bool, default=False
+        Also store a model that holds its training rows, such as k-NN.
+    store : path, str, Store or None, default=None
+        A folder, or an MLflow address. None means `MLFLOW_TRACKING_URI`, or else the folder `mlruns`.
+    **dataset
+        The command line's other `dataset.` keys, such as `drop=["Final exam"]` or `prevalence=0.2`.
+
+    Returns
+    -------
+    Runs
+
+    Examples
+    --------
+    >>> from fewlabel import api
+    >>> from fewlabel.data.simulation import simulate
+    >>> course = simulate("student")
+    >>> course.loc[100:, "dropout"] = None
+    >>> runs = api.train(course, target="dropout", positive="yes", method=["auto", "cobc"], classifier="dt", folds=3)
+    >>> [run.name for run in runs]
+    ['file auto ratio=1', 'file cobc dt ratio=1']
+    """
+    for name in dataset:
+        if name not in DatasetKeys.__annotations__:
+            arguments = [*train.__annotations__, *DatasetKeys.__annotations__]
+            raise unknown("argument", name, [other for other in arguments if other not in ("dataset", "return")])
+    frame = _frame(data, id)
+    given = {"target": target, "positive": positive, "id": id, "sensitive": sensitive, **dataset}
+    settings = read_option("dataset", "_roles") | {
+        "flag_missing": True,
+        "path": None if frame is not None else str(data),
+    }
+    settings |= {
+        name: plain(list(value) if isinstance(value, pd.Index | set) else value) for name, value in given.items()
+    }
+    with _in_python_terms(), threadpool_limits(1):
+        configs, recipes = [], {}
+        for one in method if isinstance(method, list | tuple) else [method]:
+            options, recipe = chosen_parts(one, classifier, generator, fairness)
+            config = RunConfig(
+                Option("file", settings),
+                **options,  # type: ignore[arg-type]
+                labeled_ratio=plain(labeled_ratio),
+                seed=plain(seed),
+                n_jobs=plain(n_jobs),
+                cv=Protocol(plain(folds)),
+                top_k=plain(top_k),
+                tracking=Tracking(experiment, store_rows=store_rows),
+            )
+            configs.append(config)
+            recipes[config.identity()] = recipe
+        listener, tables = Listener(), Tables(None if frame is None else read_frame(frame))
+        with Sweep(lambda config: recipes[config.identity()], _address(store), listener, tables) as sweep:
+            outcome = sweep.run(configs, resume=False)
+        if problem := outcome.problem():
+            raise UserError(problem)
+    runs = [run for _, run in outcome.runs]
+    notes = listener.notes + [
+        f"The model of {run.name} was {run.tags['model.note']}." for run in runs if "model.note" in run.tags
+    ]
+    return Runs(runs, map(_python_terms, notes))
+
+
+def register(
+    runs: Iterable[Run] | Run,
+    *,
+    name: str,
+    metric: str | None = None,
+    limits: Mapping[str, float] | None = None,
+    ratio: float | None = None,
+) -> RegisteredModel:
+    """Make the best of the runs the champion of a name, in the store that holds them, and write its model card.
+
+    A champion that is as good on the same data stays.
+
+    Parameters
+    ----------
+    runs : list of Run, or Run
+        Runs of one dataset, from `train` or `read_runs`.
+    name : str
+    metric : str or None, default=None
+        What "best" means. None means `roc_auc` for your own table, and `f1_macro` for a built-in dataset.
+    limits : dict or None, default=None
+        The most that a metric may be, such as `{"eo_diff": 0.1}`.
+    ratio : float or None, default=None
+        Which `labeled_ratio` to compare at. None means the highest that a semi-supervised run has.
+
+    Returns
+    -------
+    RegisteredModel
+
+    Examples
+    --------
+    >>> from fewlabel import api
+    >>> from fewlabel.data.simulation import simulate
+    >>> runs = api.train(simulate("student"), target="dropout", positive="yes", folds=2)
+    >>> api.register(runs, name="course").uri
+    'models:/course/1'
+    """
+    if not isinstance(name, str) or not re.fullmatch(r"\w[\w .-]*", name):
+        raise UserError(f"A model's name may have letters, digits, spaces, dots, - and _, got {name!r}.")
+    candidates, store = _with_store(runs)
+    datasets = sorted({run.params["dataset.name"] for run in candidates})
+    if len(datasets) > 1:
+        raise UserError(f"The runs are of several datasets ({', '.join(datasets)}). Register those of one at a time.")
+    comparison = Comparison.among(candidates, metric, dict(limits or {}), ratio)
+    best, holder = comparison.best(), champion(store, name)
+    if holder and comparison.champion_stays(holder.run, best):
+        return RegisteredModel(name, holder.number, holder.run, False, comparison)
+    card = model_card(name, best, read_details(store, [best])[0], comparison)
+    return RegisteredModel(name, register_champion(store, name, best, card).number, best, True, comparison)
+
+
+def predict(
+    model: RegisteredModel | str | os.PathLike[str], data: Data, *, top: int | None = None, store: StoreLike = None
+) -> pd.DataFrame:
+    """Rank students from most to least at risk, with reasons.
+
+    Parameters
+    ----------
+    model : RegisteredModel, str or path
+        What `register` returned, a URI such as `models:/course@champion`, or a model's folder.
+    data : DataFrame or path
+        A row for each student, with the columns that the model was trained on.
+    top : int or None, default=None
+        Keep only this many.
+    store : path, str, Store or None, default=None
+        Where to look a URI up, as in `train`.
+
+    Returns
+    -------
+    DataFrame
+        The id, `rank`, `score`, `prediction` and `reason_1` to `reason_3`. For a model without an id, the first
+        column is a DataFrame's `index` or a file's `line`. `attrs["notes"]` says how to read the scores, and
+        `attrs["rows"]` how many students were ranked.
+
+    Examples
+    --------
+    >>> from fewlabel import api
+    >>> from fewlabel.data.simulation import simulate
+    >>> course = simulate("student")
+    >>> model = api.register(api.train(course[:200], target="dropout", positive="yes", folds=2), name="course")
+    >>> api.predict(model, course[200:], top=3)[["rank", "prediction"]]
+       rank prediction
+    0     1        yes
+    1     2        yes
+    2     3        yes
+    """
+    params.whole("top", top, 1, optional=True)
+    if isinstance(model, RegisteredModel):
+        loaded = load_model(model.uri, model.run.store)
+    elif isinstance(model, str | os.PathLike):
+        loaded = load_model(str(model), _address(store))
+    else:
+        raise UserError(f"model must be what api.register returned, or a URI, got a {type(model).__name__}.")
+    id_column = loaded.schema.id
+    frame = _frame(data, id_column)
+    if frame is None:
+        raw = read_table(Path(str(data)).expanduser(), loaded.schema.kinds)
+        ids = as_text(matched(raw, [id_column])[id_column] if id_column else raw.index.to_series())
+        ranked, notes = rank(loaded, raw, ids, top)
+    else:
+        with _in_python_terms():
+            raw = read_frame(frame)
+            # The caller's own values, so that the list joins to their frame.
+            ids = matched(frame, [id_column])[id_column] if id_column else pd.Series(list(frame.index), name="index")
+            ranked, notes = rank(loaded, raw, ids, top)
+    ranked.attrs = {"notes": notes, "rows": len(raw)}
+    return ranked
+
+
+def report(
+    runs: Iterable[Run] | None = None,
+    *,
+    out: str | os.PathLike[str],
+    experiment: str | None = None,
+    store: StoreLike = None,
+) -> Report:
+    """Write a study's report: one HTML page, with its tables as CSV and LaTeX and its figures as SVG and PDF.
+
+    Parameters
+    ----------
+    runs : list of Run or None, default=None
+        The runs to report on. None means all of `experiment`.
+    out : path
+        The folder to write.
+    experiment : str or None, default=None
+        None means that of the latest run.
+    store : path, str, Store or None, default=None
+        As in `train`.
+
+    Returns
+    -------
+    Report
+
+    Examples
+    --------
+    >>> from fewlabel import api
+    >>> from fewlabel.data.simulation import simulate
+    >>> _ = api.train(simulate("student"), target="dropout", positive="yes", folds=2, store="results")
+    >>> report = api.report(out="report", store="results")
+    >>> report.experiment, len(report.runs)
+    ('own_data', 1)
+    """
+    from fewlabel.report.page import write_report  # Matplotlib takes a while to import
+    from fewlabel.report.study import Study
+
+    if runs is None:
+        opened = Store(_address(store))
+        runs = finished_runs(opened, opened.chosen_experiment(experiment))
+    chosen, opened = _with_store(runs)
+    study = Study(chosen[0].params["tracking.experiment"], chosen, read_details(opened, chosen))
+    findings = write_report(study, Path(out))
+    return Report(study.name, Path(out, "index.html"), findings, study.table_of_runs())
+
+
+def _with_store(runs: Iterable[Run] | Run) -> tuple[list[Run], Store]:
+    listed = list(runs) if isinstance(runs, Iterable) else [runs]
+    if not listed or not all(isinstance(run, Run) for run in listed):
+        raise UserError("runs must be one or more runs, as api.train returns them.")
+    stores = {run.store.uri: run.store for run in listed if run.store}
+    if len(stores) != 1:
+        raise UserError("The runs must all come from one store.")
+    return listed, stores.popitem()[1]
+
+
+def _address(store: StoreLike) -> str | None:
+    if store is None:
+        return None
+    if isinstance(store, Store):
+        return store.uri
+    return str(store) if "://" in str(store) else folder_uri(Path(store))
+
+
+def _frame(data: Data, id_column: str | None) -> pd.DataFrame | None:
+    """`data` in pandas, with an index that is the id as a column. None for a path."""
+    if isinstance(data, str | os.PathLike):
+        return None
+    frame = data.to_pandas() if hasattr(data, "to_pandas") and not isinstance(data, pd.DataFrame) else data
+    if not isinstance(frame, pd.DataFrame):
+        raise UserError(f"data must be a DataFrame or the path of a file, got a {type(data).__name__}.")
+    if id_column and key(id_column) not in map(key, frame.columns):
+        return frame.reset_index([name for name in frame.index.names if name and key(name) == key(id_column)])
+    return frame
+
+
+@contextmanager
+def _in_python_terms() -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        error.args = (_python_terms(str(error)),)
+        raise
+
+
+def _python_terms(text: str) -> str:
+    """Messages name the command line's keys, such as `dataset.drop`. Here those are arguments."""
+    text = re.sub(r"\bdataset\.(\w+)=\[(.*?)\]", lambda found: f"{found[1]}=[{found[2]!r}]", text)
+    text = text.replace("dataset.decimal=comma or point", "decimal='comma' or 'point'")
+    text = re.sub(r"(?<=\w)=(true|false)\b", lambda found: found[0].title(), text)
+    keys = "|".join([*DatasetKeys.__annotations__, *train.__annotations__])
+    return re.sub(rf"\b(?:dataset|tracking|cv)\.({keys})\b", r"\1", text)

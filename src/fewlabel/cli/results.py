@@ -1,0 +1,54 @@
+"""What the console shows of a sweep."""
+
+from contextlib import AbstractContextManager
+
+from fewlabel.cli import console
+from fewlabel.experiment.events import Advance, Listener, Outcome
+
+_COLUMNS = {
+    "accuracy": "accuracy",
+    "f1_macro": "F1 macro",
+    "control_f1_macro": "labels only",
+    "roc_auc": "AUC",
+    "pooled_dp_diff": "DP gap",
+    "pooled_eo_diff": "EO gap",
+}
+_MOST_LINES = 40
+
+
+class Printer(Listener):
+    def __init__(self) -> None:
+        super().__init__()
+        self.problems: list[str] = []
+
+    def note(self, text: str) -> None:
+        super().note(text)
+        console.say(text)
+
+    def progress(self, n_runs: int) -> AbstractContextManager[Advance]:
+        return console.progress(n_runs)
+
+    def finished(self, outcome: Outcome) -> None:
+        if problem := outcome.problem():
+            self.problems.append(problem)
+        if not outcome.runs:
+            return
+        _show_scores(outcome)
+        if constant := sum(run.mostly_constant for _, run in outcome.runs):
+            console.say(f"{constant} of these runs predict one class in most folds, so their gaps mean nothing.")
+        for note in {run.tags["model.note"] for _, run in outcome.runs if "model.note" in run.tags}:
+            console.say(f"A model was {note}.")
+        console.say("Browse the runs with: fewlabel ui")
+
+
+def _show_scores(outcome: Outcome) -> None:
+    import pandas as pd
+
+    table = pd.DataFrame([run.metrics for _, run in outcome.runs]).filter(list(_COLUMNS))
+    table["name"] = [config.name() for config, _ in outcome.runs]
+    if len(table) > _MOST_LINES:
+        console.say(f"The best by macro F1 of each dataset and ratio, out of {len(table)} runs:")
+        blocks = [f"{run.tags['data.fingerprint']} {run.params['labeled_ratio']}" for _, run in outcome.runs]
+        table = table.loc[table.groupby(blocks, sort=False)["f1_macro"].idxmax()]
+    shown = table.set_index("name").rename_axis(None).rename(columns=_COLUMNS)
+    console.say(shown.to_string(float_format="{:.3f}".format, na_rep="-"))

@@ -1,0 +1,86 @@
+"""A run's config and parts from Python arguments, each of which is an option's name or an estimator."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from fewlabel.errors import UserError
+from fewlabel.experiment.options import built_in, built_in_names, own_classifier, target_of, unused_groups
+from fewlabel.experiment.recipe import Recipe
+from fewlabel.experiment.run_config import Option, Settings
+
+Choice = str | BaseEstimator | None
+_DEFAULT_CLASSIFIER = "rf"
+
+
+def chosen_parts(
+    method: Choice, classifier: Choice, generator: Choice, fairness: Choice
+) -> tuple[dict[str, Option], Recipe]:
+    """Each group's option as it is logged, and the unfitted parts."""
+    option, estimator = _part("method", method)
+    if estimator is None:
+        raise UserError("A run needs a method.")
+    unused = unused_groups(type(estimator), option.settings)
+    if "classifier" in unused:
+        classifier = None
+    elif classifier is None and isinstance(method, str):
+        classifier = _DEFAULT_CLASSIFIER
+    elif classifier is None and hasattr(estimator, "_base"):
+        classifier = estimator._base()  # what the method would use outside a run
+    parts = {
+        "method": (option, estimator),
+        "classifier": _part("classifier", classifier),
+        "generator": _part("generator", None if "generator" in unused else generator),
+        "fairness": _part("fairness", fairness),
+    }
+    if own := own_classifier(option.settings, Option()):
+        parts["classifier"] = own, estimator.estimator
+    options = {group: option for group, (option, _) in parts.items()}
+    return options, Recipe(**{group: part for group, (_, part) in parts.items()})
+
+
+def _part(group: str, choice: Choice) -> tuple[Option, Any]:
+    if choice is None:
+        return Option(), None
+    if isinstance(choice, str):
+        option = built_in(group, choice)
+        arguments = {key: value for key, value in option.settings.items() if key != "_target_"}
+        return option, target_of(group, option.settings)(**arguments) if option else None
+    if isinstance(choice, type) or not hasattr(choice, "get_params"):
+        raise UserError(f"{group} must be an option's name or an estimator object, got {choice!r}.")
+    return Option(_name_of(group, choice), _settings_of(choice)), choice
+
+
+def _name_of(group: str, estimator: BaseEstimator) -> str:
+    """The built-in option that has this class, or else the name of the class."""
+    kind = type(estimator)
+    for name in built_in_names(group):
+        settings = built_in(group, name).settings
+        target = settings.get("_target_", "").split(".")
+        same_class = (target[0], target[-1]) == (kind.__module__.split(".")[0], kind.__name__)
+        # Some options share a class, and one key tells them apart.
+        if same_class and all(settings.get(key) == getattr(estimator, key, None) for key in ("constraint", "name")):
+            return name
+    return kind.__name__
+
+
+def _settings_of(estimator: BaseEstimator) -> Settings:
+    kind = type(estimator)
+    given = {key: plain(value) for key, value in estimator.get_params(deep=False).items() if value is not None}
+    return {"_target_": f"{kind.__module__}.{kind.__qualname__}", **given}
+
+
+def plain(value: Any) -> Any:
+    """`value` as YAML can hold it. Any other object, which might hold data, becomes its name."""
+    if isinstance(value, np.generic):
+        return value.item()
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, list | tuple):
+        return [plain(inner) for inner in value]
+    if isinstance(value, dict):
+        return {str(key): plain(inner) for key, inner in value.items()}
+    if hasattr(value, "get_params") and not isinstance(value, type):
+        return _settings_of(value)
+    return getattr(value, "__name__", type(value).__name__)

@@ -1,0 +1,31 @@
+"""A run that is ready to start."""
+
+import json
+from typing import NamedTuple
+
+from fewlabel.experiment.recipe import Recipe
+from fewlabel.experiment.run_config import RunConfig
+
+
+class Job(NamedTuple):
+    config: RunConfig
+    recipe: Recipe
+    key: str  # equal for repeats of one run
+    cautions: list[str]  # about its data
+
+    @property
+    def place(self) -> tuple[str, str]:
+        """Where the store has this run, if it has it."""
+        return self.config.tracking.experiment, self.key
+
+    @property
+    def known_fault(self) -> str:
+        fault = getattr(self.recipe.method, "known_fault", "")
+        return f"{self.config.method.name} has a known fault: {fault}." if fault else ""
+
+    def shared_work(self) -> str:
+        """Equal for jobs that have the same folds and the same synthetic rows."""
+        settings = self.config.settings()
+        return json.dumps(
+            [settings[key] for key in ("dataset", "cv", "seed", "labeled_ratio", "generator")], default=str
+        )
