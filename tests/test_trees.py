@@ -6,9 +6,11 @@ from helpers import named_table
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.exceptions import NotFittedError
 from sklearn.metrics import log_loss
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from xgboost import XGBClassifier
 
 from fewlabel.data.encoding import Encoder
 from fewlabel.trees import DecisionTree, GradientBoosting, RandomForest
@@ -60,6 +62,68 @@ def test_tree_equals_scikit_learn_where_no_splits_tie(classes, missing, options)
     ours = DecisionTree(min_samples_leaf=15, **options).fit(X, y, weight)
     theirs = DecisionTreeClassifier(min_samples_leaf=15, **options).fit(X, y, weight)
     np.testing.assert_allclose(ours.predict_proba(new), theirs.predict_proba(new), atol=1e-9)
+    np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_, atol=1e-9)
+
+
+def test_a_forests_importances_count_every_tree_the_same():
+    X, y, _ = problem(1500)
+    weight = np.random.default_rng(0).uniform(0.5, 2, len(y))
+    options = {"max_depth": 3, "max_features": None}
+    theirs = RandomForestClassifier(3, bootstrap=False, **options).fit(X, y, weight).feature_importances_
+    ours = RandomForest(3, bootstrap=False, **options).fit(X, y, weight).feature_importances_
+    np.testing.assert_allclose(ours, theirs, atol=1e-9)
+    # A stump gives all its importance to one column, however little its split gains.
+    stumps = RandomForest(200, max_depth=1, max_features=1, random_state=0).fit(X, y)
+    used = stumps.nodes_.feature[stumps.nodes_.roots[:-1]]
+    np.testing.assert_allclose(stumps.feature_importances_, np.bincount(used) / 200)
+
+
+def test_boostings_importances_equal_xgboosts_total_gain():
+    X, y, _ = problem(900)
+    ours = GradientBoosting(max_iter=8, max_depth=2, min_samples_leaf=1, l2_regularization=1.0).fit(X, y)
+    theirs = XGBClassifier(
+        n_estimators=8,
+        max_depth=2,
+        learning_rate=0.1,
+        min_child_weight=0,
+        base_score=y.mean(),
+        tree_method="exact",
+        importance_type="total_gain",
+        n_jobs=1,
+    ).fit(X, y)
+    np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_, atol=1e-6)
+
+
+def test_boostings_importances_cover_the_rounds_before_an_early_stop():
+    X, y, _ = problem(900, 3)
+    importances = GradientBoosting(early_stopping=True, random_state=0).fit(X, y).feature_importances_
+    assert importances.sum() == pytest.approx(1)
+    assert importances[:3].min() > importances[3:].max()
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_importances_need_a_fit_and_are_zero_without_a_split(learner):
+    with pytest.raises(NotFittedError):
+        _ = learner().feature_importances_
+    X, y, _ = problem(100)
+    model = learner(random_state=0).fit(X, y)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).feature_importances_, model.feature_importances_)
+    assert model.fit(np.ones((100, 2)), y).feature_importances_.tolist() == [0, 0]
+
+
+def test_a_split_that_gains_nothing_earns_no_importance():
+    X = np.array([[0, 0], [0, 1], [1, 0], [1, 1]] * 3, float)
+    assert DecisionTree(max_depth=1).fit(X, X[:, 0] != X[:, 1]).feature_importances_.tolist() == [0, 0]
+
+
+def test_trees_stored_without_importances_still_predict():
+    X, y, new = problem(100)
+    model = RandomForest(3, random_state=0).fit(X, y)
+    expected = model.predict_proba(new)
+    del model._column_gain
+    np.testing.assert_array_equal(model.predict_proba(new), expected)
+    with pytest.raises(AttributeError, match="stored without"):
+        _ = model.feature_importances_
 
 
 def test_equal_rows_count_as_many():

@@ -27,6 +27,7 @@ class TreeLearner(ClassifierMixin, BaseEstimator):
     max_depth: int | None
     max_leaf_nodes: int | None
     nodes_: Nodes
+    _column_gain: Array  # set by `_grow`; predicting does not need it
 
     def check_parameters(self) -> None:
         params.whole("max_depth", self.max_depth, 1, optional=True)
@@ -77,6 +78,15 @@ class TreeLearner(ClassifierMixin, BaseEstimator):
     @property
     def n_trees(self) -> int:
         return len(self.nodes_.roots) - 1
+
+    @property
+    def feature_importances_(self) -> Array:
+        """Each column's share of what the splits gained. They sum to 1, or are all 0 if no split gained anything."""
+        check_is_fitted(self)
+        if not hasattr(self, "_column_gain"):
+            raise AttributeError("These trees were stored without feature_importances_. Fit them again to get it.")
+        total = self._column_gain.sum()
+        return self._column_gain / total if total > 0 else np.zeros(self.n_features_in_)
 
     def proba_checked(self, rows: Array | Ranked, columns: Array | None = None) -> Array:
         """Probabilities for float64 rows, or for prepared ones of which the fit saw `columns`."""

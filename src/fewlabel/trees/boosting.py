@@ -97,6 +97,7 @@ class GradientBoosting(TreeLearner):
         y, weight, rules = y[first], weight[first], self._rules(*X.shape)
         work, scores = workspace(bins, rules, 1, seed), np.tile(self.baseline_, (len(y), 1))
         work.stats[:, COUNT] = np.bincount(merged)
+        self._column_gain = work.column_gain  # every round adds to it
 
         def boost(rounds: int) -> Nodes:
             nodes = allocate(rounds * n_outputs, rules.max_leaves, 1)

@@ -85,6 +85,7 @@ class DecisionTree(TreeLearner):
             nodes = allocate(len(weights), rules.max_leaves, len(self.classes_))
             grow_forest(bins, rules, work, merged, y, weights, nodes)
             parts.append(join([nodes]))
+        self._column_gain = work.forest_gain
         return join(parts) if len(parts) > 1 else parts[0]
 
     def _to_proba(self, sums: Array) -> Array:

@@ -60,6 +60,8 @@ class Work(NamedTuple):
     filled: Array  # see `_list_filled`
     running: Array
     random: Array
+    column_gain: Array  # the gain of the splits made on each column; a forest clears it for each tree
+    forest_gain: Array  # the sum of a forest's `column_gain`, each tree's scaled to a total of 1
 
 
 START, STOP, DEPTH, HISTOGRAM, USABLE, FEATURE, CUT, NEXT, MISSING_LEFT = range(9)  # columns of Work.state
@@ -99,6 +101,8 @@ def workspace(bins: Bins, rules: Rules, n_outputs: int, seed: int) -> Work:
         filled=np.empty(MAX_BINS + 1, np.uint32),
         running=np.empty(width),
         random=np.array([seed], np.uint64),
+        column_gain=np.zeros(n_columns),
+        forest_gain=np.zeros(n_columns),
     )
 
 
@@ -321,6 +325,28 @@ def _threshold(bins: Bins, rules: Rules, state: Array) -> float:
     return middle if below <= middle < above else below
 
 
+@inlined
+def _credit_column(rules: Rules, work: Work, node: int) -> None:
+    """Add the gain of the node's split to its column."""
+    gain, total = work.gain[node], work.totals[node]
+    if rules.boosting and node == 0:  # `_search` left the root's own score in, which no column has earned
+        gain -= total[SUMS] * (total[SUMS] / (total[WEIGHT] + rules.l2 + 1e-15))
+    if gain > 1e-12 * total[WEIGHT]:  # less is rounding, which scaling to a total of 1 could blow up
+        work.column_gain[work.state[node, FEATURE]] += gain
+
+
+@inlined
+def _credit_tree(work: Work) -> None:
+    """Move one tree's gains to the forest's. Every tree counts the same, as in scikit-learn."""
+    total = 0.0
+    for gain in work.column_gain:
+        total += gain
+    if total > 0:
+        for f in range(len(work.column_gain)):
+            work.forest_gain[f] += work.column_gain[f] / total
+            work.column_gain[f] = 0.0
+
+
 @kernel
 def _grow(bins: Bins, rules: Rules, work: Work, n_rows: int, nodes: Nodes, root: int) -> int:
     """Grow a tree on `work.rows[:n_rows]`, write it from `root` on, and return its number of nodes."""
@@ -372,6 +398,7 @@ def _grow(bins: Bins, rules: Rules, work: Work, n_rows: int, nodes: Nodes, root:
         nodes.threshold[root + parent] = _threshold(bins, rules, split)
         nodes.missing_left[root + parent] = split[MISSING_LEFT]
         nodes.value[root + parent] = 0.0
+        _credit_column(rules, work, parent)
         middle = _partition(bins, work, split)
         for side in range(2):
             child = state[left + side]
@@ -417,6 +444,7 @@ def grow_forest(bins: Bins, rules: Rules, work: Work, merged: Array, y: Array, w
             work.rows[n_rows] = row
             n_rows += stats[row, COUNT] > 0
         nodes.roots[tree + 1] = nodes.roots[tree] + _grow(bins, rules, work, n_rows, nodes, nodes.roots[tree])
+        _credit_tree(work)
 
 
 @kernel
