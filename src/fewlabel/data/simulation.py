@@ -17,6 +17,8 @@ from fewlabel.arrays import Array
 from fewlabel.errors import unknown
 
 SEED = 2025
+_SHARED = 0.4  # the correlation between ability and diligence
+_LUCK = 0.8  # the deviation of the part of the outcome that no column can predict
 
 
 class Column(NamedTuple):
@@ -113,19 +115,45 @@ _TABLES: dict[str, tuple[int, str, dict[str, float], dict[str, Column]]] = {
 
 
 def simulate(name: str) -> pd.DataFrame:
+    """Make the stand-in for one of the papers' tables. It is the same on every call.
+
+    It has the real table's size, columns, ranges and class shares. Its rows are invented, so scores on it say
+    nothing about real students.
+
+    Parameters
+    ----------
+    name : {"cert", "eap2024", "mba", "student"}
+        The table. Their outcomes are `Certificate`, `Success`, `admission` and `dropout`.
+
+    Returns
+    -------
+    DataFrame
+        One row a learner. The outcome is the last column, and is known in every row.
+
+    Examples
+    --------
+    >>> from fewlabel.data.simulation import simulate
+    >>> students = simulate("student")
+    >>> students.shape
+    (344, 12)
+    >>> students["dropout"].value_counts().to_dict()
+    {'no': 223, 'yes': 121}
+    """
     if name not in _TABLES:
         raise unknown("simulation", name, _TABLES)
     n_rows, outcome, shares, columns = _TABLES[name]
     # The legacy generator, because NumPy promises that its stream never changes.
     random = np.random.RandomState(SEED)
     common, *own = random.standard_normal((3, n_rows))
-    ability, diligence = (np.sqrt(0.4) * common + np.sqrt(0.6) * part for part in own)
+    ability, diligence = (np.sqrt(_SHARED) * common + np.sqrt(1 - _SHARED) * part for part in own)
     table = {}
     for title, (a, d, shape) in columns.items():
-        noise = np.sqrt(1 - a**2 - d**2 - 0.8 * a * d)
+        noise = np.sqrt(1 - a**2 - d**2 - 2 * _SHARED * a * d)  # what brings the column's variance to 1
         table[title] = shape(a * ability + d * diligence + noise * random.standard_normal(n_rows))
-    rank = (ability + diligence + 0.8 * random.standard_normal(n_rows)).argsort().argsort() / n_rows
-    table[outcome] = np.array(list(shares))[np.searchsorted(np.cumsum(list(shares.values()))[:-1], rank, "right")]
+    merit = ability + diligence + _LUCK * random.standard_normal(n_rows)
+    share_below = merit.argsort().argsort() / n_rows
+    cuts = np.cumsum(list(shares.values()))[:-1]
+    table[outcome] = np.array(list(shares))[np.searchsorted(cuts, share_below, "right")]
     frame = pd.DataFrame(table)
     if name == "mba":  # as in the public file
         frame.insert(0, "application_id", frame.index + 1)

@@ -6,73 +6,226 @@ from scipy.stats import rankdata
 from fewlabel.arrays import Array
 
 BOOTSTRAP_SAMPLES = 2000
+_ENDS_95 = (0.025, 0.975)  # the quantiles that bound a 95% interval
+_Z_95 = 1.96  # its half width, in standard errors
+# A reliability band needs rows for its share to mean something, and a curve needs a few bands.
+_ROWS_A_BAND = 50
+_FEWEST_BANDS, _MOST_BANDS = 3, 10
 
 
 def lower_is_better(metric: str) -> bool:
+    """Whether the logged metric of this name is a gap, an error or a cost."""
     return "_diff" in metric or metric.endswith(("brier", "calibration_error", "seconds", "constant_folds"))
 
 
 def ratio(part: Array, whole: Array) -> Array:
+    """`part / whole`, and NaN where `whole` is 0."""
     return np.divide(part, whole, out=np.full(np.shape(part), np.nan), where=whole > 0)
 
 
 def confusion(y: Array, predicted: Array, n_classes: int) -> Array:
-    """Counts, with a row for each true class and a column for each predicted one."""
+    """Count the rows by true and predicted class.
+
+    Parameters
+    ----------
+    y, predicted : ndarray of int
+        Each row's true and predicted class, from 0 to `n_classes - 1`.
+    n_classes : int
+        The number of classes.
+
+    Returns
+    -------
+    ndarray of shape (n_classes, n_classes)
+        A row for each true class and a column for each predicted one.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fewlabel.evaluation.scores import confusion
+    >>> confusion(np.array([0, 0, 1]), np.array([0, 1, 1]), 2).tolist()
+    [[1, 1], [0, 1]]
+    """
     return np.bincount(y * n_classes + predicted, minlength=n_classes**2).reshape(n_classes, n_classes)
 
 
 def label_scores(counts: Array) -> dict[str, Array]:
-    """scikit-learn's scores of these names, from a confusion matrix or a stack of them."""
+    """Score predicted classes, as scikit-learn does, from a confusion matrix.
+
+    A class's recall is `right / true` and its F1 is `2 right / (true + predicted)`. Balanced accuracy is the mean
+    recall, macro F1 the mean F1, and weighted F1 the mean in which each class counts by its true rows. MCC is the
+    correlation between true and predicted classes, and 0 where either is constant.
+
+    Parameters
+    ----------
+    counts : ndarray of shape (..., n_classes, n_classes)
+        A matrix from `confusion`, or a stack of them.
+
+    Returns
+    -------
+    dict of ndarray
+        `accuracy`, `balanced_accuracy`, `f1_macro`, `f1_weighted` and `mcc`, with one value a matrix.
+
+    Examples
+    --------
+    Always predicting the larger class gives a good accuracy and a poor macro F1.
+
+    >>> import numpy as np
+    >>> from fewlabel.evaluation.scores import label_scores
+    >>> scores = label_scores(np.array([[90, 0], [10, 0]]))
+    >>> print(f"{scores['accuracy']:.2f} {scores['f1_macro']:.2f}")
+    0.90 0.47
+    """
     counts = counts.astype(float)
-    right, true, said = np.diagonal(counts, axis1=-2, axis2=-1), counts.sum(axis=-1), counts.sum(axis=-2)
-    n, f1 = true.sum(axis=-1), ratio(2 * right, true + said)
-    spread = np.sqrt((n**2 - (true**2).sum(axis=-1)) * (n**2 - (said**2).sum(axis=-1)))
+    right = np.diagonal(counts, axis1=-2, axis2=-1)
+    true = counts.sum(axis=-1)
+    predicted = counts.sum(axis=-2)
+    n = true.sum(axis=-1)
+    f1 = ratio(2 * right, true + predicted)
+    covariance = n * right.sum(axis=-1) - (true * predicted).sum(axis=-1)
+    true_variance = n**2 - (true**2).sum(axis=-1)
+    predicted_variance = n**2 - (predicted**2).sum(axis=-1)
     return {
         "accuracy": right.sum(axis=-1) / n,
         "balanced_accuracy": np.nanmean(ratio(right, true), axis=-1),
         "f1_macro": np.nanmean(f1, axis=-1),
         "f1_weighted": np.nansum(f1 * true, axis=-1) / n,
-        "mcc": np.nan_to_num(ratio(n * right.sum(axis=-1) - (true * said).sum(axis=-1), spread)),
+        "mcc": np.nan_to_num(ratio(covariance, np.sqrt(true_variance * predicted_variance))),
     }
 
 
 def roc_auc(positive: Array, score: Array) -> float:
-    """The chance that a positive row outranks another row, with a tie counted as half."""
-    n, others = int(positive.sum()), int((~positive).sum())
-    return float((rankdata(score)[positive].sum() - n * (n + 1) / 2) / (n * others)) if n and others else np.nan
+    """The chance that a positive row outranks a negative one, with a tie counted as half.
+
+    For P positive and N negative rows it is `(R - P (P + 1) / 2) / (P N)`, where R sums the positive rows' ranks.
+
+    Parameters
+    ----------
+    positive : ndarray of bool
+        Whether each row is of the positive class.
+    score : ndarray
+        Higher for a row that is more likely positive.
+
+    Returns
+    -------
+    float
+        NaN unless there are rows of both kinds.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fewlabel.evaluation.scores import roc_auc
+    >>> roc_auc(np.array([True, False, True, False]), np.array([0.9, 0.6, 0.4, 0.1]))
+    0.75
+    """
+    n_positive, n_negative = int(positive.sum()), int((~positive).sum())
+    if not n_positive or not n_negative:
+        return np.nan
+    rank_sum = rankdata(score)[positive].sum()
+    pairs_in_order = rank_sum - n_positive * (n_positive + 1) / 2
+    return float(pairs_in_order / (n_positive * n_negative))
 
 
 def roc_auc_interval(positive: Array, score: Array) -> tuple[float, float]:
-    """The 95% interval of Hanley and McNeil (1982)."""
-    auc, n, others = roc_auc(positive, score), int(positive.sum()), int((~positive).sum())
-    variance = auc * (1 - auc) + (n - 1) * (auc / (2 - auc) - auc**2) + (others - 1) * (2 * auc**2 / (1 + auc) - auc**2)
-    half = 1.96 * np.sqrt(max(variance, 0) / max(n * others, 1))
-    return float(np.maximum(auc - half, 0)), float(np.minimum(auc + half, 1))
+    """The 95% interval of Hanley and McNeil (1982) around `roc_auc`, which takes the same arguments.
+
+    For an area A, the variance is `(A (1 - A) + (P - 1) (Q1 - A^2) + (N - 1) (Q2 - A^2)) / (P N)`, where
+    `Q1 = A / (2 - A)` and `Q2 = 2 A^2 / (1 + A)`.
+
+    Returns
+    -------
+    low, high : float
+        The ends of the interval, kept between 0 and 1.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fewlabel.evaluation.scores import roc_auc_interval
+    >>> low, high = roc_auc_interval(np.arange(100) < 50, np.zeros(100))
+    >>> round(low, 2), round(high, 2)
+    (0.39, 0.61)
+    """
+    auc = roc_auc(positive, score)
+    n_positive, n_negative = int(positive.sum()), int((~positive).sum())
+    q1 = auc / (2 - auc)
+    q2 = 2 * auc**2 / (1 + auc)
+    spread = auc * (1 - auc) + (n_positive - 1) * (q1 - auc**2) + (n_negative - 1) * (q2 - auc**2)
+    variance = max(spread, 0) / max(n_positive * n_negative, 1)
+    half_width = _Z_95 * np.sqrt(variance)
+    return float(np.maximum(auc - half_width, 0)), float(np.minimum(auc + half_width, 1))
 
 
 def resampled(counts: Array) -> Array:
-    """Bootstrap samples of the rows that a table of counts sums up."""
+    """Bootstrap samples of the rows that a table of counts sums up, as a stack of such tables. The seed is fixed."""
     total = int(counts.sum())
     draws = np.random.default_rng(0).multinomial(total, counts.ravel() / total, BOOTSTRAP_SAMPLES)
     return draws.reshape(-1, *counts.shape)
 
 
 def interval(samples: Array) -> tuple[float, float]:
+    """The ends of the middle 95% of the samples that are not NaN."""
     defined = samples[~np.isnan(samples)]
-    low, high = np.quantile(defined, [0.025, 0.975]) if len(defined) else (np.nan, np.nan)
+    if not len(defined):
+        return np.nan, np.nan
+    low, high = np.quantile(defined, _ENDS_95)
     return float(low), float(high)
 
 
 def in_top(priority: Array, k: int) -> Array:
-    """How far each row is in the top `k`: 1 or 0, and an equal share for rows that tie at the edge."""
+    """Say which rows are among the `k` highest.
+
+    Parameters
+    ----------
+    priority : ndarray
+        What the rows are ranked by.
+    k : int
+        The length of the list, from 1 to the number of rows.
+
+    Returns
+    -------
+    ndarray
+        1 or 0 for each row. Rows that tie for the last places share them equally, so the sum is `k`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fewlabel.evaluation.scores import in_top
+    >>> in_top(np.array([0.9, 0.5, 0.5, 0.1]), 2).tolist()
+    [1.0, 0.5, 0.5, 0.0]
+    """
     edge = np.sort(priority)[-k]
     above, tied = priority > edge, priority == edge
-    return above + tied * (k - above.sum()) / tied.sum()
+    places_left = k - above.sum()
+    return above + np.where(tied, places_left / tied.sum(), 0)
 
 
 def reliability(positive: Array, score: Array) -> tuple[Array, Array, Array]:
-    """For up to ten bands of about equal count: the rows, the mean score, and the share that is positive."""
-    edges = np.quantile(score, np.linspace(0, 1, int(np.clip(len(score) // 50, 3, 10)) + 1)[1:-1])
-    band = np.unique(np.searchsorted(edges, score), return_inverse=True)[1]
+    """Set scores beside what happened, in up to ten bands of about equal count.
+
+    The calibration error is the mean of `abs(mean_score - observed)`, weighted by `rows`.
+
+    Parameters
+    ----------
+    positive : ndarray of bool
+        Whether each row is of the positive class.
+    score : ndarray
+        Each row's predicted probability of that class.
+
+    Returns
+    -------
+    rows, mean_score, observed : ndarray
+        For each band: its number of rows, their mean score, and the share of them that is positive.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fewlabel.evaluation.scores import reliability
+    >>> rows, mean_score, observed = reliability(np.array([False, False, True]), np.array([0.1, 0.5, 0.9]))
+    >>> mean_score.tolist(), observed.tolist()
+    ([0.1, 0.5, 0.9], [0.0, 0.0, 1.0])
+    """
+    n_bands = int(np.clip(len(score) // _ROWS_A_BAND, _FEWEST_BANDS, _MOST_BANDS))
+    inner_edges = np.quantile(score, np.linspace(0, 1, n_bands + 1)[1:-1])
+    band = np.searchsorted(inner_edges, score)
+    _, band = np.unique(band, return_inverse=True)  # tied scores leave some bands empty
     rows = np.bincount(band)
     return rows, np.bincount(band, score) / rows, np.bincount(band, positive) / rows
