@@ -1,16 +1,22 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 
+import matplotlib
 import numpy as np
+import optuna
 import pandas as pd
 import pytest
 from helpers import QUICK, course, file_arguments, stored
 
-from fewlabel.report.effects import effects, leaders, ranking
-from fewlabel.report.figures import synthetic_columns, time
+from fewlabel.charts.tuning import study_figures
+from fewlabel.report.effects import effects, leaders, rank_methods
+from fewlabel.report.figures import fit_times, synthetic_columns
 from fewlabel.report.findings import findings
+from fewlabel.report.page import write_report
 from fewlabel.report.study import Study
-from fewlabel.report.tables import plain, result_tables
+from fewlabel.report.tables import plain_table, result_tables
 from fewlabel.tracking.runs import Run
 
 NOISE = np.random.default_rng(0)
@@ -50,7 +56,7 @@ def test_ties_are_ties_and_a_constant_run_wins_no_fairness():
 
 
 def test_a_long_latex_table_continues_and_loses_no_row():
-    text = plain("name", "Title", pd.DataFrame({"n": range(70)})).latex()
+    text = plain_table("name", "Title", pd.DataFrame({"n": range(70)})).latex()
     assert re.findall(r"caption\{(.*)\}", text) == ["Title", "Title, continued", "Title, continued"]
     assert re.findall(r"(?m)^(\d+) ", text) == [str(n) for n in range(70)]
 
@@ -62,8 +68,8 @@ def test_other_data_protocols_and_settings_are_kept_apart():
         ([0.6, 0.8], {"method.n_estimators": "30", "rows": "g"}),
         ([0.6, 0.8, 0.7], {"method.n_estimators": "30"}),
     )
-    assert (len(study.cells), study.cells["data"].nunique()) == (4, 3)
-    assert ranking(study) is None
+    assert (len(study.results), study.results["data"].nunique()) == (4, 3)
+    assert rank_methods(study) is None
 
 
 def test_effects_are_paired_by_fold():
@@ -98,8 +104,35 @@ def test_on_pure_noise_nothing_is_told_apart():
         )
     )
     assert set(effects(study, "unlabelled", ["data", "method"])["verdict"]) == {"cannot tell"}
-    assert leaders(study)["beaten"].sum() == 0
-    assert (ranking(study)[0].p > 0.05, ranking(study)[1]) == (True, 4)
+    assert not any(leader.beaten for leader in leaders(study))
+    ranks = rank_methods(study)
+    assert ranks.ranking.p > 0.05
+    assert ranks.n_datasets == 4
+
+
+def test_importing_the_report_leaves_matplotlibs_settings_alone():
+    script = (
+        "import matplotlib; before = matplotlib.rcParams.copy(); "
+        "import fewlabel.report.page, fewlabel.charts.tuning; "
+        "assert matplotlib.rcParams.copy() == before"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.filterwarnings("ignore:PedAnova")
+def test_figures_have_our_style_and_the_user_keeps_theirs(tmp_path):
+    study = study_of(([0.5, 0.6], {"dataset.name": "$a$"}))
+    study.results[["accuracy", "accuracy_std", "fit_seconds"]] = 0.5
+    study.results["details"][0].update(groups=[], rounds={"accuracy": []})
+    search = optuna.create_study()
+    search.optimize(lambda trial: trial.suggest_float("$b$", 0, 1), n_trials=3)
+    theirs = {"font.size": 20, "svg.fonttype": "path", "text.parse_math": True}
+    with matplotlib.rc_context(theirs):
+        write_report(study, tmp_path)
+        figures = study_figures(search, ["f1_macro"])
+        assert {key: matplotlib.rcParams[key] for key in theirs} == theirs
+    assert ">$a$</text>" in (tmp_path / "figures" / "unlabelled.svg").read_text(encoding="utf-8")
+    assert ">$b$</text>" in figures["importance.svg"]
 
 
 def test_a_whole_report(cli):
@@ -167,7 +200,7 @@ def test_synthetic_columns_leave_out_no_rows():
     study = study_of(([0.5, 0.6], {"generator": "tvae"}))
     bands = [*"abcdefghijkl", "a very long name of a category", "(other)"]
     column = {"score": 0.1, "bands": bands, "real": [1 / 13] * 13 + [0], "synthetic": [0.1] + [0] * 11 + [0.9, 0]}
-    study.cells["details"][0]["synthetic"] = {"columns": {"job": column}}
+    study.results["details"][0]["synthetic"] = {"columns": {"job": column}}
     [ax] = synthetic_columns(study).axes
     real, synthetic = (dict(zip((t.get_text() for t in ax.get_yticklabels()), bar.datavalues)) for bar in ax.containers)
     assert len(real) == 10
@@ -179,7 +212,7 @@ def test_synthetic_columns_leave_out_no_rows():
 @pytest.mark.parametrize("slowest", [0.31, 0.45, 4.4, 90, 9000])
 def test_the_time_axis_has_a_scale(slowest):
     study = study_of(([0.5, 0.6], {}), ([0.5, 0.6], {"method": "cobc"}))
-    study.cells["fit_seconds"] = [0.3, slowest]
-    [ax] = time(study).axes
+    study.results["fit_seconds"] = [0.3, slowest]
+    [ax] = fit_times(study).axes
     low, high = ax.get_xlim()
     assert 2 <= sum(low <= tick <= high for tick in ax.get_xticks()) <= 12

@@ -2,54 +2,83 @@
 
 import io
 import math
+from contextlib import AbstractContextManager
+from typing import Literal
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-matplotlib.rcParams.update(
-    {
-        "text.parse_math": False,  # a $ in a column's name is a dollar sign
-        "svg.fonttype": "none",
-        "svg.hashsalt": "fewlabel",
-        "pdf.fonttype": 42,
-        "font.size": 9,
-        "axes.titlesize": 9,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "legend.frameon": False,
-    }
-)
-_WIDTH, _PANEL_HEIGHT, _LEGEND_WIDTH = 11.0, 3.0, 2.4  # inches
 MOST_PANELS = 12
+_TICK_INTERVALS = 5  # at most, on each axis
+
+# In inches.
+WIDTH = 11.0
+_PANEL_HEIGHT = 3.0
+_BELOW_AXES = 0.55  # for ticks and the label
+_ABOVE_AND_BELOW_AXES = 0.9  # for those and the title
+_RIGHT_MARGIN = 0.2
+_LEGEND_WIDTH = 2.4
+_LEGEND_GAP = 0.1
+
+
+def drawing_style() -> AbstractContextManager[None]:
+    """Our Matplotlib settings, for the length of a `with` block. Figures must be both drawn and saved inside it."""
+    return matplotlib.rc_context(
+        {
+            "text.parse_math": False,  # a $ in a column's name is a dollar sign
+            "svg.fonttype": "none",  # text stays text
+            "svg.hashsalt": "fewlabel",  # the same figure gives the same file
+            "pdf.fonttype": 42,  # TrueType, since publishers refuse Type 3
+            "font.size": 9,
+            "axes.titlesize": 9,
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "legend.frameon": False,
+        }
+    )
 
 
 def panels(
     titles: list[str], *, left: float = 0.7, height: float = _PANEL_HEIGHT, legend: bool = True, across: int = 3
 ) -> tuple[Figure, list[Axes]]:
-    """A grid of titled plots. Margins are fixed, since automatic layout triples the time of a report."""
+    """A grid of titled plots, at most `across` in a row. Each panel has that `left` margin and `height`, in inches.
+
+    Margins are fixed, since automatic layout triples the time of a report.
+    """
     titles = titles[:MOST_PANELS]
-    columns = 2 if len(titles) == 4 and across > 1 else min(len(titles), across)
-    rows = math.ceil(len(titles) / columns)
-    figure = Figure((_WIDTH, height * rows))
-    right = _WIDTH - (_LEGEND_WIDTH if legend else 0.2)
-    step, axes = right / columns, []
-    for i, title in enumerate(titles):
-        x, y = (i % columns) * step + left, (rows - 1 - i // columns) * height + 0.55
-        box = (x / _WIDTH, y / (height * rows), (step - left) / _WIDTH, (height - 0.9) / (height * rows))
-        axes.append(figure.add_axes(box, title=title))
-        axes[-1].locator_params(nbins=5)
+    n_columns = min(len(titles), across)
+    if len(titles) == 4 and across > 1:
+        n_columns = 2  # a square, and not three and one
+    n_rows = math.ceil(len(titles) / n_columns)
+    figure_height = height * n_rows
+    figure = Figure((WIDTH, figure_height))
+    right_margin = _LEGEND_WIDTH if legend else _RIGHT_MARGIN
+    panel_width = (WIDTH - right_margin) / n_columns
+    axes_width = panel_width - left
+    axes_height = height - _ABOVE_AND_BELOW_AXES
+    axes = []
+    for place, title in enumerate(titles):
+        row, column = divmod(place, n_columns)
+        x = column * panel_width + left
+        y = (n_rows - 1 - row) * height + _BELOW_AXES
+        box = (x / WIDTH, y / figure_height, axes_width / WIDTH, axes_height / figure_height)
+        ax = figure.add_axes(box, title=title)
+        ax.locator_params(nbins=_TICK_INTERVALS)
+        axes.append(ax)
     return figure, axes
 
 
 def add_legend(figure: Figure) -> None:
-    named = {label: line for ax in figure.axes for line, label in zip(*ax.get_legend_handles_labels())}
-    figure.legend(
-        named.values(), named, loc="upper left", bbox_to_anchor=(1 - (_LEGEND_WIDTH - 0.1) / _WIDTH, 1), fontsize=8
-    )
+    """One legend for all panels, in the right margin, with each label once."""
+    handles = {label: handle for ax in figure.axes for handle, label in zip(*ax.get_legend_handles_labels())}
+    left_edge = 1 - (_LEGEND_WIDTH - _LEGEND_GAP) / WIDTH
+    figure.legend(handles.values(), handles.keys(), loc="upper left", bbox_to_anchor=(left_edge, 1), fontsize=8)
 
 
-def rendered(figure: Figure, kind: str) -> bytes:
+def rendered(figure: Figure, kind: Literal["svg", "pdf"]) -> bytes:
+    """The figure's file. It has no date, so that the same figure gives the same bytes."""
+    date_key = "Date" if kind == "svg" else "CreationDate"
     file = io.BytesIO()
-    figure.savefig(file, format=kind, metadata={"Date": None} if kind == "svg" else {"CreationDate": None})
+    figure.savefig(file, format=kind, metadata={date_key: None})
     return file.getvalue()

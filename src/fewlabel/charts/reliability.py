@@ -8,9 +8,13 @@ _SVG = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="-50 -20 370 365" font
 <text x="-14" y="154">0.5</text><text x="-14" y="4">1</text><text x="150" y="336">Mean score</text>
 <text transform="translate(-34 150) rotate(-90)">Share that was positive</text></g></svg>
 """
+_SIDE = 300  # of the plot in the template, whose y axis runs downwards
 
 
 def reliability_svg(bands: dict[str, list[float]]) -> str:
-    points = [(round(300 * x, 1), round(300 * (1 - y), 1)) for x, y in zip(bands["score"], bands["observed"])]
+    """`bands` has each band's mean `score`, and the share of its rows that were `observed` to be positive."""
+    xs = [round(_SIDE * score, 1) for score in bands["score"]]
+    ys = [round(_SIDE * (1 - share), 1) for share in bands["observed"]]
+    points = list(zip(xs, ys))
     marks = "".join(f'<circle cx="{x}" cy="{y}" r="4" fill="#0072b2"/>' for x, y in points)
     return _SVG.format(points=" ".join(f"{x},{y}" for x, y in points), marks=marks)

@@ -4,8 +4,10 @@ from contextlib import suppress
 
 import numpy as np
 import optuna
+from matplotlib.figure import Figure
 
-from fewlabel.charts.canvas import panels, rendered
+from fewlabel.arrays import Array
+from fewlabel.charts.canvas import drawing_style, panels, rendered
 from fewlabel.evaluation.scores import lower_is_better
 
 
@@ -13,19 +15,41 @@ def study_figures(study: optuna.Study, objectives: list[str]) -> dict[str, str]:
     """SVG text, by file name."""
     trials = study.get_trials(states=[optuna.trial.TrialState.COMPLETE])
     values = np.array([trial.values for trial in trials])
-    history, history_axes = panels([f"History of {name}" for name in objectives], legend=False)
-    importance, importance_axes = panels([f"Importance for {name}" for name in objectives], left=1.8, legend=False)
-    for i, name in enumerate(objectives):
-        best = (np.minimum if lower_is_better(name) else np.maximum).accumulate(values[:, i])
-        history_axes[i].plot(values[:, i], "o", best, "-")
-        history_axes[i].set(xlabel="Trial", ylabel=name)
+    with drawing_style():
+        figures = {"history.svg": _history(values, objectives), "importance.svg": _importance(study, objectives)}
+        if len(objectives) == 2:
+            figures["pareto.svg"] = _pareto_front(study, values, objectives)
+        return {name: rendered(figure, "svg").decode() for name, figure in figures.items()}
+
+
+def _history(values: Array, objectives: list[str]) -> Figure:
+    """`values` has a row for each trial and a column for each objective."""
+    figure, axes = panels([f"History of {name}" for name in objectives], legend=False)
+    for ax, name, scores in zip(axes, objectives, values.T):
+        better = np.minimum if lower_is_better(name) else np.maximum
+        best_so_far = better.accumulate(scores)
+        ax.plot(scores, "o", best_so_far, "-")
+        ax.set(xlabel="Trial", ylabel=name)
+    return figure
+
+
+def _importance(study: optuna.Study, objectives: list[str]) -> Figure:
+    figure, axes = panels([f"Importance for {name}" for name in objectives], left=1.8, legend=False)
+    for objective, ax in enumerate(axes):
         with suppress(ValueError, RuntimeError):  # too few trials, or all alike
-            shares = optuna.importance.get_param_importances(study, target=lambda trial, i=i: trial.values[i])  # type: ignore[misc]
-            importance_axes[i].barh(list(shares), list(shares.values()))
-    figures = {"history.svg": history, "importance.svg": importance}
-    if len(objectives) == 2:
-        figures["pareto.svg"], [ax] = panels(["Trials, and their Pareto front"], legend=False)
-        ax.plot(*values.T, "o", color="grey")
-        ax.plot(*np.array(sorted(trial.values for trial in study.best_trials)).T, "o-")
-        ax.set(xlabel=objectives[0], ylabel=objectives[1])
-    return {name: rendered(figure, "svg").decode() for name, figure in figures.items()}
+            shares = _shares_by_parameter(study, objective)
+            ax.barh(list(shares), list(shares.values()))
+    return figure
+
+
+def _shares_by_parameter(study: optuna.Study, objective: int) -> dict[str, float]:
+    return optuna.importance.get_param_importances(study, target=lambda trial: trial.values[objective])
+
+
+def _pareto_front(study: optuna.Study, values: Array, objectives: list[str]) -> Figure:
+    figure, [ax] = panels(["Trials, and their Pareto front"], legend=False)
+    front = np.array(sorted(trial.values for trial in study.best_trials))
+    ax.plot(values[:, 0], values[:, 1], "o", color="grey")
+    ax.plot(front[:, 0], front[:, 1], "o-")
+    ax.set(xlabel=objectives[0], ylabel=objectives[1])
+    return figure

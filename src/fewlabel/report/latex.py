@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import NamedTuple
 
 _ROWS_A_PAGE = 25
+_MEAN_AND_DEVIATION = re.compile(r"(-?[\d.]+) (\([\d.]+\).*)")
 _ESCAPES = str.maketrans(
     {c: f"\\{c}" for c in "&%$#_{}"}
     | {c: f"{{{c}}}" for c in "[]*"}  # after a line's end, these would be its options
@@ -26,22 +27,32 @@ _TABLE = r"""\begin{table}
 """
 
 
-def latex_table(title: str, header: Iterable[Any], rows: list[list[tuple[str, bool]]]) -> str:
-    """Each cell is its text, and whether it is bold. A long table continues in further floats."""
-    names = [(name, False) for name in header]
-    pages = [rows[at : at + _ROWS_A_PAGE] for at in range(0, len(rows), _ROWS_A_PAGE)]
-    captions = [title.translate(_ESCAPES) + ", continued" * bool(number) for number in range(len(pages))]
-    return "".join(
-        _TABLE % (caption, "l" * len(names), _line(names), "\n".join(map(_line, page)))
-        for caption, page in zip(captions, pages)
-    )
+class Cell(NamedTuple):
+    text: str
+    bold: bool = False
 
 
-def _line(cells: list[tuple[Any, bool]]) -> str:
-    return " & ".join(_cell(str(text).translate(_ESCAPES), bold) for text, bold in cells) + r" \\"
+def latex_table(title: str, header: Iterable[object], rows: list[list[Cell]]) -> str:
+    """A long table continues in further floats."""
+    names = [Cell(str(name)) for name in header]
+    alignment = "l" * len(names)
+    floats = []
+    for start in range(0, len(rows), _ROWS_A_PAGE):
+        caption = title.translate(_ESCAPES)
+        if start:
+            caption += ", continued"
+        body = "\n".join(_line(row) for row in rows[start : start + _ROWS_A_PAGE])
+        floats.append(_TABLE % (caption, alignment, _line(names), body))
+    return "".join(floats)
 
 
-def _cell(text: str, bold: bool) -> str:
-    if parts := re.fullmatch(r"(-?[\d.]+) (\([\d.]+\).*)", text):  # a deviation goes under its mean, to save width
-        text = rf"\begin{{tabular}}[t]{{@{{}}l@{{}}}}{parts[1]}\\{parts[2]}\end{{tabular}}"
-    return rf"\textbf{{{text}}}" if bold else text
+def _line(cells: list[Cell]) -> str:
+    return " & ".join(_typeset(cell) for cell in cells) + r" \\"
+
+
+def _typeset(cell: Cell) -> str:
+    text = str(cell.text).translate(_ESCAPES)
+    if score := _MEAN_AND_DEVIATION.fullmatch(text):  # a deviation goes under its mean, to save width
+        mean, deviation = score.groups()
+        text = rf"\begin{{tabular}}[t]{{@{{}}l@{{}}}}{mean}\\{deviation}\end{{tabular}}"
+    return rf"\textbf{{{text}}}" if cell.bold else text

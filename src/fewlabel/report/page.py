@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import jinja2
+import pandas as pd
 from matplotlib.figure import Figure
 
-from fewlabel.charts.canvas import rendered
+from fewlabel.charts.canvas import drawing_style, rendered
 from fewlabel.files import replacing, write_csv
 from fewlabel.report import figures, tables
-from fewlabel.report.effects import effects, ranking
+from fewlabel.report.effects import MethodRanks, Question, effects, rank_methods
 from fewlabel.report.findings import findings
 from fewlabel.report.study import Study
-from fewlabel.report.tables import Grid
+from fewlabel.report.tables import ReportTable
 
 _PAIRED = (
     "Paired differences over folds, with 95% intervals from Nadeau and Bengio's corrected t-test, which allows for "
@@ -28,83 +29,52 @@ class Section:
     title: str
     text: str
     figure: Figure | None = None
-    tables: list[Grid] = field(default_factory=list)
-    image: str = ""
+    tables: list[ReportTable] = field(default_factory=list)
+    image: str = ""  # the figure's SVG in base64, once it is saved
 
-
-def _question(study: Study, question: str, by: list[str], text: str) -> Section:
-    found = effects(study, question, by)
-    listed = {
-        f"{question}_by_method": ("By method", found),
-        f"{question}_by_setup": ("By set-up and ratio", effects(study, question, [*by, "classifier", "ratio"])),
-    }
-    if question == "synthetic":
-        for metric in ("accuracy", "dp_diff", "eo_diff"):
-            listed[f"synthetic_{metric}"] = (
-                f"Change in {metric}",
-                effects(study, question, ["data", "generator"], metric),
-            )
-    grids = [tables.plain(name, title, frame) for name, (title, frame) in listed.items() if len(frame)]
-    return Section(question, f"Did {question} rows help?", f"{text} {_PAIRED}", figures.intervals(found), grids)
+    def add_table(self, name: str, title: str, frame: pd.DataFrame) -> None:
+        """A frame with no lines is left out."""
+        if not frame.empty:
+            self.tables.append(tables.plain_table(name, title, frame))
 
 
 def write_report(study: Study, folder: Path) -> list[str]:
     """Returns the findings."""
-    results, ranked, groups = tables.result_tables(study), ranking(study), tables.group_table(study)
-    synthetic = _question(
-        study, "synthetic", ["data", "generator", "method"], "Each run against the same run without a generator."
-    )
-    synthetic.tables += tables.generator_tables(study)
-    sections = [
+    ranks = rank_methods(study)
+    sentences = findings(study, ranks)
+    with drawing_style():
+        sections = [section for section in _sections(study, ranks) if section.figure or section.tables]
+        _write(study, sections, sentences, folder)
+    return sentences
+
+
+def _sections(study: Study, ranks: MethodRanks | None) -> list[Section]:
+    """Every section, in the page's order. One that the study cannot fill has no figure and no tables."""
+    by_metric = tables.result_tables(study)
+    return [
         Section(
             "learning_curves",
             "Learning curves",
             "Means over generators and seeds, with both controls.",
             figures.learning_curves(study),
         ),
-        _question(
-            study,
-            "unlabelled",
-            ["data", "method"],
-            "Each method against its own classifier (or a forest) on the same labels.",
-        ),
-        synthetic,
-        Section(
-            "critical_difference",
-            "Ranks over datasets",
-            "Friedman ranks by macro F1, with one block for each dataset, and Nemenyi's test over all pairs.",
-            figures.critical_difference(ranked[0]) if ranked else None,
-            [tables.plain("ranks", "Mean ranks", ranked[0].ranks.rename("rank").reset_index())] if ranked else [],
-        ),
+        _unlabelled_section(study),
+        _synthetic_section(study),
+        _ranks_section(ranks),
         Section(
             "wins",
             "Wins",
             "Lines of the tables below in which a method is best. A tie is a win for each.",
-            figures.wins(results),
+            figures.wins(by_metric),
         ),
-        *(
-            Section(
-                metric,
-                tables.TITLES[metric],
-                "Mean (deviation) over folds and seeds. The best of each line is bold; controls do not compete."
-                + " † predicts one class in most folds, and cannot win." * ("_diff" in metric),
-                tables=grids,
-            )
-            for metric, grids in results.items()
-        ),
+        *(_metric_section(metric, own) for metric, own in by_metric.items()),
         Section(
             "fairness",
             "Accuracy against fairness",
             "A point for each set-up and ratio, less those that predict one class.",
             figures.accuracy_against_fairness(study),
         ),
-        Section(
-            "groups",
-            "Scores and gain by group",
-            "Each dataset's best set-up at its middle ratio, first seed. Groups of under 10 are merged or withheld.",
-            figures.groups(study),
-            [tables.plain("groups", "By group", groups)] if len(groups) else [],
-        ),
+        _groups_section(study),
         Section(
             "pseudo_labels",
             "Pseudo-labels by round",
@@ -123,46 +93,93 @@ def write_report(study: Study, folder: Path) -> list[str]:
             "Each point has the students still enrolled on its day.",
             figures.earliness(study),
         ),
-        Section("time", "Time", "", figures.time(study)),
+        Section("time", "Time", "", figures.fit_times(study)),
     ]
-    sections = [section for section in sections if section.figure or section.tables]
-    sentences = findings(study, ranked)
-    _write(study, sections, sentences, folder)
-    return sentences
+
+
+def _effect_section(study: Study, question: Question, by: list[str], text: str) -> Section:
+    by_method = effects(study, question, by)
+    by_setup = effects(study, question, [*by, "classifier", "ratio"])
+    section = Section(question, f"Did {question} rows help?", f"{text} {_PAIRED}", figures.intervals(by_method))
+    section.add_table(f"{question}_by_method", "By method", by_method)
+    section.add_table(f"{question}_by_setup", "By set-up and ratio", by_setup)
+    return section
+
+
+def _unlabelled_section(study: Study) -> Section:
+    text = "Each method against its own classifier (or a forest) on the same labels."
+    return _effect_section(study, "unlabelled", ["data", "method"], text)
+
+
+def _synthetic_section(study: Study) -> Section:
+    text = "Each run against the same run without a generator."
+    section = _effect_section(study, "synthetic", ["data", "generator", "method"], text)
+    for metric in ("accuracy", "dp_diff", "eo_diff"):
+        changes = effects(study, "synthetic", ["data", "generator"], metric)
+        section.add_table(f"synthetic_{metric}", f"Change in {metric}", changes)
+    section.tables += tables.generator_tables(study)
+    return section
+
+
+def _ranks_section(ranks: MethodRanks | None) -> Section:
+    text = "Friedman ranks by macro F1, with one block for each dataset, and Nemenyi's test over all pairs."
+    section = Section("critical_difference", "Ranks over datasets", text)
+    if ranks:
+        section.figure = figures.critical_difference(ranks.ranking)
+        section.add_table("ranks", "Mean ranks", ranks.ranking.ranks.rename("rank").reset_index())
+    return section
+
+
+def _metric_section(metric: str, own_tables: list[ReportTable]) -> Section:
+    text = "Mean (deviation) over folds and seeds. The best of each line is bold; controls do not compete."
+    if "_diff" in metric:
+        text += " † predicts one class in most folds, and cannot win."
+    return Section(metric, tables.TITLES[metric], text, tables=own_tables)
+
+
+def _groups_section(study: Study) -> Section:
+    text = "Each dataset's best set-up at its middle ratio, first seed. Groups of under 10 are merged or withheld."
+    section = Section("groups", "Scores and gain by group", text, figures.groups(study))
+    section.add_table("groups", "By group", tables.group_table(study))
+    return section
 
 
 def _write(study: Study, sections: list[Section], sentences: list[str], folder: Path) -> None:
     for part in ("tables", "figures"):
         (folder / part).mkdir(parents=True, exist_ok=True)
-    earlier = _parts(folder)
+    earlier = _files_of_report(folder)
     write_csv(study.table_of_runs(), folder / "runs.csv")
     for section in sections:
-        for grid in section.tables:
-            write_csv(grid.numbers, folder / "tables" / f"{grid.name}.csv")
-            (folder / "tables" / f"{grid.name}.tex").write_text(grid.latex(), encoding="utf-8")
+        for table in section.tables:
+            write_csv(table.numbers, folder / "tables" / f"{table.name}.csv")
+            (folder / "tables" / f"{table.name}.tex").write_text(table.latex(), encoding="utf-8")
         if section.figure:
-            for kind in ("pdf", "svg"):
-                content = rendered(section.figure, kind)
-                (folder / "figures" / f"{section.name}.{kind}").write_bytes(content)
-            section.image = base64.b64encode(content).decode()
+            (folder / "figures" / f"{section.name}.pdf").write_bytes(rendered(section.figure, "pdf"))
+            svg = rendered(section.figure, "svg")
+            (folder / "figures" / f"{section.name}.svg").write_bytes(svg)
+            section.image = base64.b64encode(svg).decode()
     template = jinja2.Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"), autoescape=True)
-    credits = sorted({run.tags["data.credit"] for run in study.runs["run"] if "data.credit" in run.tags})
-    faults = sorted({run.tags["method.known_fault"] for run in study.runs["run"] if "method.known_fault" in run.tags})
+    credits = _tag_values(study, "data.credit")
+    faults = _tag_values(study, "method.known_fault")
     with replacing(folder / "index.html") as partial:
         page = template.render(study=study, sections=sections, findings=sentences, credits=credits, faults=faults)
         partial.write_text(page, encoding="utf-8")
-    for file in earlier - _parts(folder):  # or another study's table would pass for this one's
+    for file in earlier - _files_of_report(folder):  # or another study's table would pass for this one's
         file.unlink(missing_ok=True)
 
 
-def _parts(folder: Path) -> set[Path]:
+def _tag_values(study: Study, tag: str) -> list[str]:
+    return sorted({run.tags[tag] for run in study.runs["run"] if tag in run.tags})
+
+
+def _files_of_report(folder: Path) -> set[Path]:
     """The tables and figures that the report in `folder` names. Any other file there is the user's."""
     index = folder / "index.html"
     page = index.read_text(encoding="utf-8", errors="replace") if index.exists() else ""
     if ": fewlabel report</title>" not in page:
         return set()
-    grids = re.findall(r'<code class="note">(\w+)</code></summary>', page)
-    images = re.findall(r'<h2 id="(\w+)">.*\n.*\n<img ', page)
-    return {folder / "tables" / f"{name}.{kind}" for name in grids for kind in ("csv", "tex")} | {
-        folder / "figures" / f"{name}.{kind}" for name in images for kind in ("pdf", "svg")
-    }
+    table_names = re.findall(r'<code class="note">(\w+)</code></summary>', page)
+    figure_names = re.findall(r'<h2 id="(\w+)">.*\n.*\n<img ', page)
+    table_files = {folder / "tables" / f"{name}.{kind}" for name in table_names for kind in ("csv", "tex")}
+    figure_files = {folder / "figures" / f"{name}.{kind}" for name in figure_names for kind in ("pdf", "svg")}
+    return table_files | figure_files

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fewlabel.evaluation.scores import lower_is_better
-from fewlabel.report.latex import latex_table
-from fewlabel.report.study import Study
+from fewlabel.report.latex import Cell, latex_table
+from fewlabel.report.study import RESULT_KEY, Study
 
 TITLES = {
     "accuracy": "Accuracy",
@@ -20,11 +19,11 @@ TITLES = {
     "dp_diff": "Demographic parity difference",
     "eo_diff_mean": "Equalized odds difference (mean of the two gaps)",
 }
-_DIGITS = 4
+_DIGITS = 4  # scores that are printed alike are a tie
 
 
 @dataclass
-class Grid:
+class ReportTable:
     name: str  # of its files
     title: str
     text: pd.DataFrame
@@ -32,102 +31,140 @@ class Grid:
     bold: pd.DataFrame | None = None
     wins: pd.Series | None = None
 
-    def rows(self) -> list[list[tuple[str, bool]]]:
+    def rows(self) -> list[list[Cell]]:
         bold = np.zeros(self.text.shape, bool) if self.bold is None else self.bold.to_numpy()
-        return [list(zip(*line)) for line in zip(self.text.to_numpy(), bold)]
+        return [list(map(Cell, texts, flags)) for texts, flags in zip(self.text.to_numpy(), bold)]
 
     def latex(self) -> str:
         return latex_table(self.title, self.text.columns, self.rows())
 
 
-def plain(name: str, title: str, frame: pd.DataFrame) -> Grid:
-    def text(value: Any) -> str:
-        return "" if pd.isna(value) else f"{value:.{_DIGITS}f}" if isinstance(value, float) else str(value)
+def plain_table(name: str, title: str, frame: pd.DataFrame) -> ReportTable:
+    """The frame as it is, with nothing in bold."""
+    shown = frame
+    if "ratio" in frame:
+        shown = frame.assign(ratio=frame["ratio"].map("{:g}".format))
+    return ReportTable(name, title, shown.astype(object).map(_text), frame)
 
-    shown = frame.assign(ratio=frame["ratio"].map("{:g}".format)) if "ratio" in frame else frame
-    return Grid(name, title, shown.astype(object).map(text), frame)
+
+def _text(value: object) -> str:
+    if pd.isna(value):
+        return ""
+    return f"{value:.{_DIGITS}f}" if isinstance(value, float) else str(value)
 
 
-def families(study: Study) -> Iterator[tuple[str, pd.DataFrame]]:
-    """The cells of one table, with a `column` each: one classifier and generator, as in the papers."""
-    cells, others = study.cells, study.candidates
-    if others.groupby("method")["classifier"].nunique().max() == 1:  # each method has its own classifier
-        named = cells["method"] + np.where(cells["classifier"].nunique() > 1, " " + cells["classifier"], "")
-        cells, keys = (
-            cells.assign(column=named.str.removesuffix(" none"), classifier=""),
-            others.assign(classifier=""),
-        )
+def _results_by_table(study: Study) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each table's subtitle and results, with a `column` each: one classifier and generator, as in the papers."""
+    results, competitors = study.results, study.competitors
+    classifiers_per_method = competitors.groupby("method")["classifier"].nunique()
+    if classifiers_per_method.max() == 1:
+        # Each method has its own classifier, so they share a table, and the column names the classifier.
+        column = results["method"]
+        if results["classifier"].nunique() > 1:
+            column = column + " " + results["classifier"]
+        results = results.assign(column=column.str.removesuffix(" none"), classifier="")
+        competitors = competitors.assign(classifier="")
     else:
-        cells, keys = cells.assign(column=cells["method"]), others[others["classifier"] != "none"]
-    for classifier, generator in keys[["classifier", "generator"]].drop_duplicates().to_numpy():
-        own = cells["classifier"].isin([classifier, "none"]) & ((cells["generator"] == generator) | cells["is_control"])
-        title = ", ".join(filter(None, [classifier, "no generator" if generator == "none" else generator]))
-        yield title, cells[own].sort_values("is_control", ascending=False, kind="stable")
+        # A method that takes no classifier joins every classifier's table.
+        results = results.assign(column=results["method"])
+        competitors = competitors[competitors["classifier"] != "none"]
+    for classifier, generator in competitors[["classifier", "generator"]].drop_duplicates().to_numpy():
+        has_classifier = results["classifier"].isin([classifier, "none"])
+        has_generator = (results["generator"] == generator) | results["is_control"]
+        controls_first = results[has_classifier & has_generator].sort_values(
+            "is_control", ascending=False, kind="stable"
+        )
+        subtitle = "no generator" if generator == "none" else generator
+        if classifier:
+            subtitle = f"{classifier}, {subtitle}"
+        yield subtitle, controls_first
 
 
-def result_tables(study: Study) -> dict[str, list[Grid]]:
+def result_tables(study: Study) -> dict[str, list[ReportTable]]:
     """By metric: mean (deviation) over folds, with each line's best in bold and counted as a win."""
-    found: dict[str, list[Grid]] = {}
-    for number, (family, cells) in enumerate(families(study), start=1):
-        for metric in (metric for metric in TITLES if metric in cells and cells[metric].notna().any()):
-            title = f"{TITLES[metric]} ({family})"
-            found.setdefault(metric, []).append(_result_table(f"{metric}_{number}", title, cells, metric))
+    found: dict[str, list[ReportTable]] = {}
+    for number, (subtitle, results) in enumerate(_results_by_table(study), start=1):
+        for metric, title in TITLES.items():
+            if metric in results and results[metric].notna().any():
+                table = _result_table(f"{metric}_{number}", f"{title} ({subtitle})", results, metric)
+                found.setdefault(metric, []).append(table)
     return found
 
 
-def _result_table(name: str, title: str, cells: pd.DataFrame, metric: str) -> Grid:
-    excused = cells["constant"] & lower_is_better(metric)
-    merit = cells[metric].round(_DIGITS) * (-1 if lower_is_better(metric) else 1)
-    merit = merit.mask(excused | (cells["is_control"] & ~cells["is_control"].all()))
-    text = [
-        "undefined"
-        if np.isnan(mean)
-        else f"{mean:.{_DIGITS}f}" + f" ({std:.{_DIGITS}f})" * bool(std == std) + "†" * constant
-        for mean, std, constant in zip(cells[metric], cells[f"{metric}_std"], excused)
-    ]
-    cells = cells.assign(text=text, best=merit == merit.groupby([cells["data"], cells["ratio"]]).transform("max"))
-    wide = cells.pivot(index=["data", "ratio"], columns="column", values=["text", "best"])
-    columns = list(cells["column"].unique())
-    bold = wide["best"][columns].eq(True)
-    wins = bold.sum().drop(cells["column"][cells["is_control"] & ~cells["is_control"].all()].unique())
+def _result_table(name: str, title: str, results: pd.DataFrame, metric: str) -> ReportTable:
+    is_gap = lower_is_better(metric)
+    disqualified = results["constant"] & is_gap  # predicting one class closes every gap
+    for_reference = results["is_control"] & ~results["is_control"].all()  # controls compete only when they are alone
+    merit = results[metric].round(_DIGITS)
+    if is_gap:
+        merit = -merit
+    merit = merit.mask(disqualified | for_reference)
+    best_of_line = merit.groupby([results["data"], results["ratio"]]).transform("max")
+    texts = list(map(_score_text, results[metric], results[f"{metric}_std"], disqualified))
+    results = results.assign(text=texts, best=merit == best_of_line)
+
+    wide = results.pivot(index=["data", "ratio"], columns="column", values=["text", "best"])
+    columns = list(results["column"].unique())
+    best = wide["best"][columns].eq(True)
+    wins = best.sum().drop(results["column"][for_reference].unique())
     shown = wide["text"][columns].fillna("").rename(index="{:g}".format, level="ratio")
     shown.loc[("Wins", ""), :] = [str(wins.get(column, "")) for column in columns]
     shown = shown.reset_index()
-    numbers = cells[["data", "ratio", "method", "classifier", "generator", metric, f"{metric}_std", "constant", "best"]]
-    return Grid(name, title, shown, numbers, bold.reset_index(drop=True).reindex_like(shown).eq(True), wins)
+    numbers = results[[*RESULT_KEY, metric, f"{metric}_std", "constant", "best"]]
+    return ReportTable(name, title, shown, numbers, _bold_cells(best, shown), wins)
 
 
-def generator_tables(study: Study) -> list[Grid]:
+def _score_text(mean: float, deviation: float, disqualified: bool) -> str:
+    if np.isnan(mean):
+        return "undefined"
+    text = f"{mean:.{_DIGITS}f}"
+    if not np.isnan(deviation):
+        text += f" ({deviation:.{_DIGITS}f})"
+    if disqualified:
+        text += "†"
+    return text
+
+
+def _bold_cells(best: pd.DataFrame, shown: pd.DataFrame) -> pd.DataFrame:
+    """`best` in the shape of `shown`, whose further lines and columns are not bold."""
+    return best.reset_index(drop=True).reindex_like(shown).eq(True)
+
+
+def generator_tables(study: Study) -> list[ReportTable]:
     """The first paper's Table 18: means over the ratios that were run both with and without a generator."""
     found = []
     for metric in ("accuracy", "f1_macro"):
-        wide = study.candidates.pivot_table(metric, ["data", "classifier", "method", "ratio"], "generator")
-        if "none" in wide and wide.shape[1] > 1 and len(wide := wide.dropna()):
-            means = wide.groupby(["data", "classifier", "method"]).mean()
-            grid = plain(
-                f"generators_{metric}",
-                f"{TITLES[metric]} with and without synthetic rows, over all ratios",
-                means.reset_index(),
-            )
-            best = means.round(_DIGITS).eq(means.round(_DIGITS).max(axis=1), axis=0)
-            grid.bold = best.reset_index(drop=True).reindex_like(grid.text).eq(True)
-            found.append(grid)
+        wide = study.competitors.pivot_table(metric, ["data", "classifier", "method", "ratio"], "generator").dropna()
+        if wide.empty or "none" not in wide or len(wide.columns) < 2:
+            continue
+        means = wide.groupby(["data", "classifier", "method"]).mean()
+        title = f"{TITLES[metric]} with and without synthetic rows, over all ratios"
+        table = plain_table(f"generators_{metric}", title, means.reset_index())
+        rounded = means.round(_DIGITS)
+        best = rounded.eq(rounded.max(axis=1), axis=0)
+        table.bold = _bold_cells(best, table.text)
+        found.append(table)
     return found
 
 
-def showcase(study: Study) -> pd.DataFrame:
-    """For each dataset, its best cell at its middle ratio: the one whose details are shown."""
-    middle = study.candidates.groupby("data")["ratio"].transform(
-        lambda ratios: np.unique(ratios)[(ratios.nunique() - 1) // 2]
-    )
-    cells = study.candidates[study.candidates["ratio"] == middle]
-    return cells.loc[cells.groupby("data")["f1_macro"].idxmax()]
+def best_at_middle_ratio(study: Study) -> pd.DataFrame:
+    """For each dataset, the one result whose details are shown."""
+    results = study.competitors
+    middle = results.groupby("data")["ratio"].transform(_middle)
+    results = results[results["ratio"] == middle]
+    return results.loc[results.groupby("data")["f1_macro"].idxmax()]
+
+
+def _middle(ratios: pd.Series) -> float:
+    """Of two in the middle, the lower."""
+    distinct = np.unique(ratios)
+    return distinct[(len(distinct) - 1) // 2]
 
 
 def group_table(study: Study) -> pd.DataFrame:
     lines = [
-        {"data": cell.data, "setup": cell.setup, "ratio": cell.ratio} | group
-        for cell in showcase(study).itertuples()
-        for group in cell.details["groups"]
+        {"data": result.data, "setup": result.setup, "ratio": result.ratio} | group
+        for result in best_at_middle_ratio(study).itertuples()
+        for group in result.details["groups"]
     ]
     return pd.DataFrame(lines)
