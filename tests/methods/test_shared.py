@@ -2,12 +2,17 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
-from fewlabel import LabelSpreading, Supervised
+from fewlabel import AutoSSL, CoTraining, LabelSpreading, SelfTraining, Setred, Supervised
 from fewlabel.data.splits import hide_labels
 from fewlabel.labels import encode_labels
 from fewlabel.methods.selection import class_quota, most_confident
@@ -99,3 +104,51 @@ def test_labels_spread_along_a_cluster():
     X = np.concatenate([np.arange(10.0), np.arange(50.0, 60)])[:, None]
     y = ["low", *[None] * 18, "high"]
     assert list(LabelSpreading(n_neighbors=5).fit(X, y).predict([[9], [50]])) == ["low", "high"]
+
+
+def grades_and_logins():
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    return pd.DataFrame(X, columns=["grade", "logins"]), np.where(np.arange(60) < 30, X[:, 0] > 0, -1)
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        AutoSSL(random_state=0),
+        CoTraining(views=[["grade"], ["logins"]], random_state=0),
+        SelfTraining(make_pipeline(LogisticRegression())),
+        RandomForest(3, random_state=0),
+    ],
+)
+def test_a_polars_frame_keeps_its_column_names(method):
+    frame, y = grades_and_logins()
+    expected = method.fit(frame, y).predict_proba(frame)
+    polars = pl.from_pandas(frame)
+    method.fit(polars, pl.Series(y))
+    assert list(method.feature_names_in_) == ["grade", "logins"]
+    np.testing.assert_allclose(method.predict_proba(polars), expected)
+    with pytest.raises(ValueError, match="same order"):
+        method.predict(polars.select("logins", "grade"))
+
+
+@pytest.mark.parametrize("method", [SelfTraining, Setred])
+def test_a_pipeline_gets_the_names_and_text_of_a_polars_frame(method):
+    frame, y = grades_and_logins()
+    frame["group"] = ["a", "b"] * 30
+    encode = make_column_transformer((OneHotEncoder(), ["group"]), remainder="passthrough")
+    model = method(make_pipeline(encode, LogisticRegression()), random_state=0)
+    expected = model.fit(frame, y).predict_proba(frame)
+    polars = pl.from_pandas(frame)
+    np.testing.assert_allclose(model.fit(polars, y).predict_proba(polars), expected)
+
+
+@pytest.mark.parametrize(
+    "method", [AutoSSL(), LabelSpreading(), SelfTraining(make_pipeline(LogisticRegression())), RandomForest(3)]
+)
+def test_sparse_rows_are_refused(method):
+    frame, y = grades_and_logins()
+    rows = sparse.csr_array(frame.to_numpy())
+    with pytest.raises(TypeError, match="dense data is required"):
+        method.fit(rows, y)
+    with pytest.raises(TypeError, match="dense data is required"):
+        method.fit(rows.toarray(), y).predict(rows)

@@ -12,29 +12,42 @@ from fewlabel.arrays import Array
 from fewlabel.trees import RandomForest
 
 _FLAG_SCALE = 0.75  # a yes/no column says less than a measurement, on the whole
+_KNOTS = 33  # quantiles kept of a measurement; ranks between them are interpolated
+_MOST_DEVIATIONS = 3  # z-scores are clipped here, which bounds the pull of an outlier
+_RANK_SCALE = np.sqrt(12)  # gives ranks, which are uniform from 0 to 1, the variance 1 of a z-score
+_LEAST_VARIANCE = 1e-12  # keeps a constant column from dividing by 0
+_LEAST_EVIDENCE = 0.5  # added for every column, so that none is scaled down to nothing
+_INVERSE_PENALTY = 0.3  # the regression's C: a stronger penalty than scikit-learn's default of 1
+_TOLERANCE, _MOST_STEPS = 1e-3, 200  # when the regression's solver stops
+_TREES = 150  # in the forest
+_LEAF_DIVISOR = 6  # the forest's smallest leaf grows with the root of the number of labels, divided by this
+_LEAST_PROBABILITY = 1e-4  # keeps the logarithm finite where both models rule a class out
 
 
 class Shaper(BaseEstimator):
     """Centres the columns. A measurement becomes the mean of its rank and its clipped z-score."""
 
     def fit(self, X: Array) -> Self:
-        self.centre_ = np.nansum(X, axis=0) / np.maximum((~np.isnan(X)).sum(axis=0), 1)
+        n_known = (~np.isnan(X)).sum(axis=0)
+        self.centre_ = np.nansum(X, axis=0) / np.maximum(n_known, 1)
         X = np.where(np.isnan(X), self.centre_, X)
         low, high = X.min(axis=0), X.max(axis=0)
-        flag = ((low == X) | (high == X)).all(axis=0)
-        self.scale_ = np.where(flag, np.where(high > low, high - low, np.inf) / _FLAG_SCALE, X.std(axis=0))
-        self.measured_ = np.flatnonzero(~flag)
+        is_flag = ((low == X) | (high == X)).all(axis=0)  # at most two values
+        span = np.where(high > low, high - low, np.inf)  # a constant column becomes 0, whatever new rows hold
+        self.scale_ = np.where(is_flag, span / _FLAG_SCALE, X.std(axis=0))
+        self.measured_ = np.flatnonzero(~is_flag)
         self.knots_, self.ranks_ = [], []
         for column in np.sort(X[:, self.measured_].T):
-            knots = np.unique(np.quantile(column, np.linspace(0, 1, 33), method="nearest"))
-            middle = (np.searchsorted(column, knots) + np.searchsorted(column, knots, "right")) / (2 * len(column))
+            knots = np.unique(np.quantile(column, np.linspace(0, 1, _KNOTS), method="nearest"))
+            n_below, n_up_to = np.searchsorted(column, knots), np.searchsorted(column, knots, "right")
+            mid_ranks = (n_below + n_up_to) / (2 * len(column))
             self.knots_.append(knots)
-            self.ranks_.append((middle - 0.5) * np.sqrt(12))
+            self.ranks_.append((mid_ranks - 0.5) * _RANK_SCALE)
         return self
 
     def transform(self, X: Array) -> Array:
         X = np.where(np.isnan(X), self.centre_, X)
-        shaped = np.clip((X - self.centre_) / self.scale_, -3, 3)
+        shaped = np.clip((X - self.centre_) / self.scale_, -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
         for column, knots, ranks in zip(self.measured_, self.knots_, self.ranks_):
             shaped[:, column] = (shaped[:, column] + np.interp(X[:, column], knots, ranks)) / 2
         return shaped
@@ -42,28 +55,40 @@ class Shaper(BaseEstimator):
 
 def explained_share(X: Array, y: Array, variance: Array) -> Array:
     """The share of each column's variance that lies between the classes."""
-    between = sum(np.mean(y == c) * (X[y == c].mean(axis=0) - X.mean(axis=0)) ** 2 for c in np.unique(y))
-    return between / np.maximum(np.maximum(variance, X.var(axis=0)), 1e-12)
+    mean, between = X.mean(axis=0), np.zeros(X.shape[1])
+    for label in np.unique(y):
+        in_class = y == label
+        between += in_class.mean() * (X[in_class].mean(axis=0) - mean) ** 2
+    total = np.maximum(variance, X.var(axis=0))  # the table's, or these rows' if that is larger
+    return between / np.maximum(total, _LEAST_VARIANCE)
 
 
 def relevance(share: Array, y: Array) -> Array:
     """A scale for each column, at most 1: the root of its F statistic, less what noise alone would give."""
-    evidence = np.maximum(share * len(y) / y.max() - 1, 0) + 0.5
+    degrees_of_freedom = y.max()  # one less than the number of classes
+    f_statistic = share * len(y) / degrees_of_freedom  # about 1 for noise
+    evidence = np.maximum(f_statistic - 1, 0) + _LEAST_EVIDENCE
     return np.sqrt(evidence / evidence.max())
 
 
 def principal_axes(X: Array, count: int) -> Array:
+    """The `count` directions along which the centred rows `X` spread most, as columns."""
     width = X.shape[1]
-    return eigh(X.T @ X, subset_by_index=(max(width - count, 0), width - 1))[1]
+    largest = (max(width - count, 0), width - 1)  # eigenvalues come in rising order
+    _, axes = eigh(X.T @ X, subset_by_index=largest)
+    return axes
 
 
 class Linear(BaseEstimator):
     """A logistic regression whose penalty spares the relevant columns."""
 
     def fit(self, X: Array, y: Array, scale: Array, weight: Array | None = None) -> Self:
-        fitted = LogisticRegression(C=0.3, tol=1e-3, max_iter=200).fit(X * scale, y, weight)
+        fitted = LogisticRegression(C=_INVERSE_PENALTY, tol=_TOLERANCE, max_iter=_MOST_STEPS)
+        fitted.fit(X * scale, y, weight)
         terms = np.column_stack([fitted.coef_ * scale, fitted.intercept_])
-        self.terms_ = np.vstack([0 * terms, terms]) if len(terms) == 1 else terms
+        if len(terms) == 1:  # of two classes, scikit-learn scores only the second; the first's score is 0
+            terms = np.vstack([np.zeros_like(terms), terms])
+        self.terms_ = terms  # a line for each class: its coefficients, then its intercept
         return self
 
     def predict_proba(self, X: Array) -> Array:
@@ -74,9 +99,10 @@ class Forest(BaseEstimator):
     """A forest that also sees the table's principal components, and each measurement three times."""
 
     def fit(self, X: Array, y: Array, axes: Array, measured: Array, seed: int) -> Self:
-        self.axes_, self.columns_ = axes, np.concatenate([np.arange(X.shape[1]), measured, measured])
-        leaf = 1 + int(np.sqrt(len(y)) / 6)
-        self.trees_ = RandomForest(150, min_samples_leaf=leaf, random_state=seed)
+        self.axes_ = axes
+        self.columns_ = np.concatenate([np.arange(X.shape[1]), measured, measured])
+        smallest_leaf = 1 + int(np.sqrt(len(y)) / _LEAF_DIVISOR)
+        self.trees_ = RandomForest(_TREES, min_samples_leaf=smallest_leaf, random_state=seed)
         self.trees_.fit_checked(self._inputs(X), y, np.arange(y.max() + 1), None)
         return self
 
@@ -88,7 +114,10 @@ class Forest(BaseEstimator):
 
 
 def blended(linear: Array, forest: Array, forest_share: float, sharpness: float, offsets: Array) -> Array:
-    return softmax(sharpness * np.log((1 - forest_share) * linear + forest_share * forest + 1e-4) + offsets, axis=1)
+    """Mix two models' probabilities, raise them to the power `sharpness`, and shift each class's log by its offset."""
+    mixed = (1 - forest_share) * linear + forest_share * forest
+    scores = sharpness * np.log(mixed + _LEAST_PROBABILITY) + offsets
+    return softmax(scores, axis=1)
 
 
 class Blend(BaseEstimator):
@@ -106,5 +135,5 @@ class Blend(BaseEstimator):
 
     def predict_proba(self, X: Array) -> Array:
         shaped = self.shaper.transform(X)
-        parts = self.linear.predict_proba(shaped), self.forest.predict_proba(shaped)
-        return blended(*parts, self.forest_share, self.sharpness, self.offsets)
+        by_linear, by_forest = self.linear.predict_proba(shaped), self.forest.predict_proba(shaped)
+        return blended(by_linear, by_forest, self.forest_share, self.sharpness, self.offsets)

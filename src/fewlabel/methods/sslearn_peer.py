@@ -2,20 +2,23 @@
 
 import contextlib
 import io
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+import pandas as pd
+from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import BaggingClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.semi_supervised import SelfTrainingClassifier
 
 from fewlabel import params
+from fewlabel.arrays import Array, Seed
 from fewlabel.methods.base import SelfLabelled
 from fewlabel.methods.member import Member
 from fewlabel.methods.task import Task
-from fewlabel.methods.views import views_of
+from fewlabel.methods.views import Views, views_of
 from fewlabel.seeding import global_seed
 
 # Each method's class in sslearn, and what it does that its paper does not.
@@ -34,16 +37,43 @@ PEERS = {
 
 
 class SslearnPeer(SelfLabelled):
-    """sslearn's method `name` behind our interface. `options` go to its constructor; `views` are Co-Training's."""
+    """One of sslearn's methods, behind our interface.
+
+    Parameters
+    ----------
+    estimator : classifier, default=None
+        The base learner that sslearn gets. It needs `predict_proba`. By default, a `fewlabel.trees.DecisionTree`.
+    name : str, default="rasco"
+        The method, as a key of `PEERS`.
+    options : dict, default=None
+        Keyword arguments for sslearn's constructor.
+    views : list or dict of lists, default=None
+        For Co-Training, as in `fewlabel.CoTraining`. sslearn takes two, so all but the first are joined.
+    random_state : int, RandomState or None, default=None
+        The same integer gives the same model.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The classes, sorted.
+    members_ : list of Member
+        One member, which holds sslearn's fitted method.
+
+    Examples
+    --------
+    >>> from fewlabel.methods.sslearn_peer import SslearnPeer
+    >>> SslearnPeer(name="rasco").known_fault
+    'it rounds class quotas up, which turns 51/49 into 2:1'
+    """
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: BaseEstimator | None = None,
         *,
         name: str = "rasco",
-        options: Any = None,
-        views: Any = None,
-        random_state: Any = None,
+        options: Mapping[str, Any] | None = None,
+        views: Views | None = None,
+        random_state: Seed = None,
     ) -> None:
         self.estimator = estimator
         self.name = name
@@ -53,12 +83,14 @@ class SslearnPeer(SelfLabelled):
 
     @property
     def known_fault(self) -> str:
-        return PEERS[self.name][1]
+        """What sslearn's method does that its paper does not. Empty if nothing is known."""
+        _, fault = PEERS[self.name]
+        return fault
 
     def check_parameters(self) -> None:
         params.one_of("name", self.name, *PEERS)
 
-    def _peer(self) -> Any:
+    def _peer(self) -> BaseEstimator:
         from sslearn import wrapper
 
         base, options = clone(self._base()), self.options or {}
@@ -66,9 +98,10 @@ class SslearnPeer(SelfLabelled):
             return SelfTrainingClassifier(base, **options)
         if self.name == "democratic":
             base = [base, GaussianNB(), KNeighborsClassifier(3)]
-        elif self.name == "cobc" and not {"n_estimators", "learning_rate"} & set(base.get_params()):
+        elif self.name == "cobc" and not _is_ensemble(base):
             base = BaggingClassifier(base)  # sslearn wants the committee, where we take a member
-        return getattr(wrapper, PEERS[self.name][0])(base, **options)
+        class_name, _ = PEERS[self.name]
+        return getattr(wrapper, class_name)(base, **options)
 
     def _learn(self, task: Task) -> list[Member]:
         extra = {}
@@ -82,7 +115,16 @@ class SslearnPeer(SelfLabelled):
         return [PeerMember(peer, task.own_code, task.n_classes)]
 
 
+def _is_ensemble(learner: BaseEstimator) -> bool:
+    settings = learner.get_params()
+    return "n_estimators" in settings or "learning_rate" in settings
+
+
 class PeerMember(Member):
-    def proba(self, X: Any) -> Any:
+    """A fitted method of sslearn's, as the only member."""
+
+    def proba(self, X: Array | pd.DataFrame) -> Array:
+        if len(X) > 1:
+            return super().proba(X)
         # sslearn's Democratic cannot predict a single row.
-        return super().proba(X if len(X) > 1 else np.repeat(X, 2, axis=0))[: len(X)]
+        return super().proba(np.repeat(X, 2, axis=0))[: len(X)]

@@ -1,8 +1,10 @@
 """What the three learners share: validation, prediction and safe loading."""
 
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
 from sklearn.utils.class_weight import compute_sample_weight
@@ -10,9 +12,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewlabel import params
-from fewlabel.arrays import Array
+from fewlabel.arrays import Array, Seed
 from fewlabel.trees.nodes import Nodes, checked
 from fewlabel.trees.predictor import Ranked, leaf_sums, rank_columns, ranked_leaf_sums
+
+ClassWeight: TypeAlias = dict[Any, float] | str | None  # a weight for each class, or "balanced"
+
+_SEED_LIMIT = 2**31 - 1  # drawn seeds stay below this, so that they fit in 32 signed bits
 
 
 class TreeLearner(ClassifierMixin, BaseEstimator):
@@ -22,14 +28,15 @@ class TreeLearner(ClassifierMixin, BaseEstimator):
     its rows once. They give the same results as `fit` and `predict_proba`.
     """
 
-    class_weight: Any
-    random_state: Any
+    class_weight: ClassWeight
+    random_state: Seed
     max_depth: int | None
     max_leaf_nodes: int | None
     nodes_: Nodes
     _column_gain: Array  # set by `_grow`; predicting does not need it
 
     def check_parameters(self) -> None:
+        """Raise a `ValueError` for a setting that is out of range. `fit` calls this first."""
         params.whole("max_depth", self.max_depth, 1, optional=True)
         params.whole("max_leaf_nodes", self.max_leaf_nodes, 2, optional=True)
         if not isinstance(self.class_weight, dict):
@@ -47,17 +54,33 @@ class TreeLearner(ClassifierMixin, BaseEstimator):
     def _to_proba(self, sums: Array) -> Array:
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: ArrayLike | pd.DataFrame, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Grow the trees.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_rows, n_columns)
+            Dense numbers. NaN marks a missing value.
+        y : array-like of shape (n_rows,)
+            The classes. Every row is labelled: -1 is a class like any other.
+        sample_weight : array-like of shape (n_rows,), optional
+            A row with the weight 0 is left out.
+
+        Returns
+        -------
+        self
+        """
         self.check_parameters()
         X, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
         check_classification_targets(y)
+        weight = None
         if sample_weight is not None:
-            sample_weight = check_array(sample_weight, ensure_2d=False, dtype=np.float64, copy=True)
-            check_consistent_length(X, sample_weight)
-            if sample_weight.ndim != 1 or (sample_weight < 0).any() or not sample_weight.any():
+            weight = check_array(sample_weight, ensure_2d=False, dtype=np.float64, copy=True)
+            check_consistent_length(X, weight)
+            if weight.ndim != 1 or (weight < 0).any() or not weight.any():
                 raise ValueError("sample_weight must have one weight a row, none negative and not all zero.")
         classes, codes = np.unique(y, return_inverse=True)
-        return self.fit_checked(X, codes, classes, sample_weight)
+        return self.fit_checked(X, codes, classes, weight)
 
     def fit_checked(self, X: Array, codes: Array, classes: Array, weight: Array | None) -> Self:
         """Fit on float64 rows whose labels are `classes[codes]`."""
@@ -69,7 +92,7 @@ class TreeLearner(ClassifierMixin, BaseEstimator):
             X, codes, weight = X[weight > 0], codes[weight > 0], weight[weight > 0]
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
-            seed = check_random_state(seed).randint(2**31 - 1)
+            seed = check_random_state(seed).randint(_SEED_LIMIT)
         self.nodes_ = self._grow(X, codes.astype(np.uint32), weight, int(seed))
         return self
 
@@ -77,6 +100,7 @@ class TreeLearner(ClassifierMixin, BaseEstimator):
 
     @property
     def n_trees(self) -> int:
+        """The number of trees that were grown."""
         return len(self.nodes_.roots) - 1
 
     @property
@@ -97,15 +121,23 @@ class TreeLearner(ClassifierMixin, BaseEstimator):
             raise ValueError(f"The trees were grown on {self.n_features_in_} columns, got {rows.shape[1]}.")
         return self._to_proba(leaf_sums(self.nodes_, rows, self._n_outputs()))
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: ArrayLike | pd.DataFrame) -> Array:
+        """Each row's probability of each class, with the columns in the order of `classes_`."""
         # For one tree, scikit-learn's checks take longer than predicting. A plain array needs none of them.
-        plain = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and len(X) > 0
-        if not (plain and X.shape[1] == vars(self).get("n_features_in_") and "feature_names_in_" not in vars(self)):
-            check_is_fitted(self)
-            X = validate_data(self, X, reset=False, dtype=np.float64, ensure_all_finite="allow-nan")
-        return self.proba_checked(X)
+        if type(X) is np.ndarray and self._needs_no_checks(X):
+            return self.proba_checked(X)
+        check_is_fitted(self)
+        rows = validate_data(self, X, reset=False, dtype=np.float64, ensure_all_finite="allow-nan")
+        return self.proba_checked(rows)
 
-    def predict(self, X: Any) -> Array:
+    def _needs_no_checks(self, X: Array) -> bool:
+        if X.dtype != np.float64 or X.ndim != 2 or len(X) == 0:
+            return False
+        fitted = vars(self)
+        return X.shape[1] == fitted.get("n_features_in_") and "feature_names_in_" not in fitted
+
+    def predict(self, X: ArrayLike | pd.DataFrame) -> Array:
+        """Each row's likeliest class."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 

@@ -7,7 +7,10 @@ from numba import njit
 
 from fewlabel.arrays import Array
 
-MAX_BINS = 255
+MAX_BINS = 255  # with the slot for missing values, a code fits in one byte
+_COLUMNS_AT_ONCE = 32  # a few columns at a time bounds the sorted copy
+_ROWS_TO_FIND_COMMONEST = 500  # a wrong guess at a column's commonest slot costs only time
+_WORTH_SKIPPING = 0.7  # commonest slots are skipped if every row then has less than this share of its columns left
 
 
 class Bins(NamedTuple):
@@ -25,8 +28,8 @@ def bin_columns(X: Array, max_bins: int = MAX_BINS) -> Bins:
     slots = n_columns * (min(max_bins, n_rows) + 1)
     codes = np.empty((n_columns, n_rows), np.uint8)
     offset, low, high = np.zeros(n_columns + 1, np.uint32), np.empty(slots), np.empty(slots)
-    for first in range(0, n_columns, 32):  # a few columns at a time bounds the sorted copy
-        columns = np.ascontiguousarray(X[:, first : first + 32].T)
+    for first in range(0, n_columns, _COLUMNS_AT_ONCE):
+        columns = np.ascontiguousarray(X[:, first : first + _COLUMNS_AT_ONCE].T)
         _bin(columns, np.sort(columns), max_bins, codes[first:], offset[first:], low, high)
     return Bins(np.ascontiguousarray(codes.T), offset, low[: offset[-1]], high[: offset[-1]])
 
@@ -62,12 +65,12 @@ def uncommon_slots(bins: Bins, *, wanted: bool) -> tuple[Array, Array]:
     One-hot columns are mostly zeros, so these are far fewer to count. Both are empty where they are not.
     """
     if wanted:
-        sample = bins.codes[:500] + bins.offset[:-1]
+        sample = bins.codes[:_ROWS_TO_FIND_COMMONEST] + bins.offset[:-1]
         counts = np.bincount(sample.ravel(), minlength=len(bins.low))[sample]
         commonest = np.take_along_axis(bins.codes, counts.argmax(axis=0)[None], axis=0)
         is_common = bins.codes == commonest
         width = is_common.shape[1] - is_common.sum(axis=1).min()
-        if 0 < width < 0.7 * is_common.shape[1]:
+        if 0 < width < _WORTH_SKIPPING * is_common.shape[1]:
             columns = np.argsort(is_common, axis=1, kind="stable")[:, :width]
             slots = np.take_along_axis(bins.codes, columns, axis=1) + bins.offset[columns]
             return commonest[0] + bins.offset[:-1], np.ascontiguousarray(slots)
@@ -78,7 +81,9 @@ def merge_equal_rows(bins: Bins, *labels: Array) -> tuple[Bins, Array, Array]:
     """Bins with one row for each set of rows that agree in their codes and `labels`; see `distinct_rows`."""
     extras = [np.ascontiguousarray(label)[:, None].view(np.uint8) for label in labels]
     first, merged = distinct_rows(np.hstack([bins.codes, *extras]) if extras else bins.codes)
-    return bins._replace(codes=bins.codes[first]) if len(first) < len(merged) else bins, first, merged
+    if len(first) < len(merged):
+        bins = bins._replace(codes=bins.codes[first])
+    return bins, first, merged
 
 
 @njit(cache=True)

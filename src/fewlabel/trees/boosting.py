@@ -1,22 +1,86 @@
 """Gradient-boosted trees for the log loss."""
 
-from typing import Any
-
 import numpy as np
 from scipy.special import expit, log_softmax, softmax
 from sklearn.model_selection import train_test_split
 
 from fewlabel import params
-from fewlabel.arrays import Array
-from fewlabel.trees.base import TreeLearner
+from fewlabel.arrays import Array, Seed
+from fewlabel.trees.base import ClassWeight, TreeLearner
 from fewlabel.trees.binning import MAX_BINS, bin_columns, merge_equal_rows
 from fewlabel.trees.grower import COUNT, Rules, grow_boosted, workspace
 from fewlabel.trees.nodes import Nodes, allocate, join
 from fewlabel.trees.predictor import leaf_sums
 
+_EARLY_STOPPING_ROWS = 10_000  # early_stopping="auto" applies above this many rows, as in scikit-learn
+_LEAST_HESSIAN = 1e-3  # on each side of a split, as in scikit-learn
+_LEAST_SHARE = 1e-15  # keeps the logarithm finite for a class without weight
+
 
 class GradientBoosting(TreeLearner):
-    """`sklearn.ensemble.HistGradientBoostingClassifier`, for numeric columns."""
+    """Compiled gradient boosting, with the parameters of scikit-learn's `HistGradientBoostingClassifier`.
+
+    Every column is taken as a number. Missing values (NaN) are allowed, and sparse input is not.
+
+    Parameters
+    ----------
+    learning_rate : float, default=0.1
+        The factor by which each tree's leaves are shrunk.
+    max_iter : int, default=100
+        The most rounds. A round grows one tree for two classes, and one for each class where there are more.
+    max_leaf_nodes : int or None, default=31
+        The most leaves in a tree.
+    max_depth : int, default=None
+        The most splits from the root to a leaf.
+    min_samples_leaf : int, default=20
+        The fewest rows in a leaf.
+    l2_regularization : float, default=0.0
+        The penalty on the leaves' values.
+    max_bins : int, default=255
+        The most bins that a column is cut into, up to 255.
+    early_stopping : bool or "auto", default="auto"
+        Stop when the loss on held-out rows no longer falls. "auto" does so above 10,000 rows.
+    validation_fraction : float, default=0.1
+        The share of the rows that early stopping holds out.
+    n_iter_no_change : int, default=10
+        Early stopping waits this many rounds for the loss to fall.
+    tol : float, default=1e-7
+        A smaller fall of the loss does not count.
+    class_weight : dict or "balanced", default=None
+        A weight for each class. "balanced" gives every class the same total weight.
+    random_state : int, RandomState or None, default=None
+        The same integer gives the same model.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The classes, sorted.
+    feature_importances_ : ndarray
+        Each column's share of the total gain of all splits. They sum to 1, or are all 0 if no split gained
+        anything.
+    n_iter_ : int
+        The rounds that were run.
+    baseline_ : ndarray
+        The scores before the first tree.
+    nodes_ : Nodes
+        The splits and leaves, as flat arrays.
+
+    References
+    ----------
+    Friedman (2001). Greedy function approximation: a gradient boosting machine.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fewlabel.trees import GradientBoosting
+    >>> X = np.random.default_rng(0).normal(size=(200, 3))
+    >>> y = np.where(X[:, 1] > 0, "pass", "fail")  # only the middle column matters
+    >>> model = GradientBoosting(random_state=0).fit(X, y)
+    >>> model.predict([[0, 2, 0], [0, -2, 0]]).tolist()
+    ['pass', 'fail']
+    >>> int(model.feature_importances_.argmax())
+    1
+    """
 
     def __init__(
         self,
@@ -32,8 +96,8 @@ class GradientBoosting(TreeLearner):
         validation_fraction: float = 0.1,
         n_iter_no_change: int = 10,
         tol: float = 1e-7,
-        class_weight: Any = None,
-        random_state: Any = None,
+        class_weight: ClassWeight = None,
+        random_state: Seed = None,
     ) -> None:
         self.learning_rate = learning_rate
         self.max_iter = max_iter
@@ -76,14 +140,14 @@ class GradientBoosting(TreeLearner):
             max_features=n_columns,
             min_split=2 * int(self.min_samples_leaf),
             min_leaf=int(self.min_samples_leaf),
-            min_weight=1e-3,
+            min_weight=_LEAST_HESSIAN,
             l2=float(self.l2_regularization),
             shrinkage=float(self.learning_rate),
         )
 
     def _grow(self, X: Array, y: Array, weight: Array | None, seed: int) -> Nodes:
         weight = np.ones(len(X)) if weight is None else weight
-        stops_early = len(X) > 10_000 if self.early_stopping == "auto" else self.early_stopping
+        stops_early = len(X) > _EARLY_STOPPING_ROWS if self.early_stopping == "auto" else self.early_stopping
         if stops_early:
             strata = y if np.bincount(y).min() > 1 else None
             X, held, y, held_y, weight, held_weight = train_test_split(
@@ -91,11 +155,13 @@ class GradientBoosting(TreeLearner):
             )
         n_outputs = self._n_outputs()
         shares = np.bincount(y, weight, minlength=max(2, n_outputs)) / weight.sum()
-        prior = np.log(np.maximum(shares, 1e-15))
+        prior = np.log(np.maximum(shares, _LEAST_SHARE))
         self.baseline_ = prior - prior.mean() if n_outputs > 1 else prior[1:] - prior[0]
         bins, first, merged = merge_equal_rows(bin_columns(X, int(self.max_bins)), y, weight)
-        y, weight, rules = y[first], weight[first], self._rules(*X.shape)
-        work, scores = workspace(bins, rules, 1, seed), np.tile(self.baseline_, (len(y), 1))
+        y, weight = y[first], weight[first]
+        rules = self._rules(*X.shape)
+        work = workspace(bins, rules, 1, seed)
+        scores = np.tile(self.baseline_, (len(y), 1))
         work.stats[:, COUNT] = np.bincount(merged)
         self._column_gain = work.column_gain  # every round adds to it
 
@@ -129,4 +195,5 @@ class GradientBoosting(TreeLearner):
 def _log_loss(scores: Array, y: Array, weight: Array) -> float:
     if scores.shape[1] == 1:
         scores = np.column_stack([np.zeros(len(y)), scores])
-    return -float(np.average(log_softmax(scores, axis=1)[np.arange(len(y)), y], weights=weight))
+    of_true_class = log_softmax(scores, axis=1)[np.arange(len(y)), y]
+    return -float(np.average(of_true_class, weights=weight))
