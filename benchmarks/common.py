@@ -17,7 +17,7 @@ from fewlabel.data.encoding import Encoder
 from fewlabel.data.spec import DatasetSpec
 from fewlabel.data.splits import Protocol, make_folds
 from fewlabel.data.table import Table, load_table
-from fewlabel.experiment.composer import open_composer
+from fewlabel.experiment.options import read_option
 
 REAL = ("mba_kaggle", "dropout", "student_por", "xapi", "oulad")
 RATIOS = (0.01, 0.05, 0.2)
@@ -35,8 +35,7 @@ class Split(NamedTuple):
 @functools.cache
 def table(name: str, **settings: Any) -> Table:
     """A dataset, capped at a seeded 3,000 rows unless `max_rows` says otherwise."""
-    with open_composer() as composer:
-        config = composer.compose({"dataset": name})[0]["dataset"]
+    config = read_option("dataset", name)
     return load_table(DatasetSpec(**{**config, "max_rows": 3000, **settings}))
 
 

@@ -7,9 +7,8 @@ from typing import Any
 from benchmarks import by_hand
 from benchmarks.common import REAL, cpu_seconds, keep, measured, show, table
 from fewlabel.data.splits import Protocol, make_folds
-from fewlabel.experiment.composer import open_composer
 from fewlabel.experiment.fold import run_fold, synthesize
-from fewlabel.experiment.planner import plan
+from fewlabel.experiment.from_python import chosen_parts
 
 _TRAIN = ("-m", "fewlabel", "train", "-m")
 _PAPER = ("self_training", "setred", "co_training", "rasco", "rel_rasco", "co_forest", "tri_training", "cobc")
@@ -22,13 +21,12 @@ def _one_fold(
     """Both sides on the first of ten folds. Ours includes its labels-only control and its own TVAE."""
     cell = {"dataset": dataset, "labeled_ratio": ratio, "method": method, "classifier": classifier}
     cell["generator"] = "tvae" if tvae else "none"
-    with open_composer() as composer:
-        config = plan(composer, {key: [value] for key, value in cell.items()})[0].config
+    _, recipe = chosen_parts(method, classifier, "tvae" if tvae else None, None)
     data = table(dataset, **cap)
     fold = make_folds(data, Protocol(), ratio, 0)[0]
 
     def ours() -> None:
-        run_fold(config, data, fold, synthesize(config, data, fold).rows if tvae else None)
+        run_fold(recipe, data, fold, synthesize(recipe, data, fold).rows if tvae else None)
 
     ours()  # loads compiled code and libraries
     try:

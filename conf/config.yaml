@@ -1,11 +1,11 @@
 defaults:
   - _self_
   - _hydra
-  - method: auto
   - classifier: rf
   - generator: tvae
   - fairness: none
-  - dataset: cert # after the others, since dataset=file changes their defaults
+  - method: auto # a later file may change what an earlier one set
+  - dataset: cert
   - experiment: null
 
 labeled_ratio: 0.1 # the share of each training part that keeps its labels

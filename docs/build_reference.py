@@ -8,6 +8,7 @@ from pathlib import Path
 
 PACKAGE = "fewlabel"
 PUBLIC: dict[str, list[str]] = {
+    "fewlabel.api": ["train", "register", "predict", "report", "Runs", "RegisteredModel", "Report"],
     "fewlabel": list(import_module("fewlabel").__all__),
     "fewlabel.trees": list(import_module("fewlabel.trees").__all__),
     "fewlabel.methods.base": ["SelfLabelled"],
@@ -16,6 +17,9 @@ PUBLIC: dict[str, list[str]] = {
     "fewlabel.generators.base": ["Generator"],
     "fewlabel.generators.decoder": ["Decoder"],
     "fewlabel.data.simulation": ["simulate"],
+    "fewlabel.tracking.store": ["Store"],
+    "fewlabel.tracking.runs": ["Run", "read_runs", "load_generator"],
+    "fewlabel.tracking.models": ["load_model"],
     "fewlabel.evaluation.statistics": ["corrected_t"],
 }
 

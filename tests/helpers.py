@@ -6,11 +6,11 @@ import time
 import numpy as np
 import pandas as pd
 
+from fewlabel.config.composer import open_composer
+from fewlabel.config.overrides import grid_of
+from fewlabel.config.planner import Planner
 from fewlabel.data.spec import DatasetSpec
 from fewlabel.data.table import load_table
-from fewlabel.experiment.composer import open_composer
-from fewlabel.experiment.overrides import grid_of
-from fewlabel.experiment.planner import plan
 from fewlabel.tracking.runs import read_runs
 from fewlabel.tracking.store import Store
 
@@ -18,13 +18,13 @@ QUICK = ("dataset=student", "classifier=dt", "generator=none", "cv.folds=2", "n_
 ROLES = {"target": "Outcome", "positive": "dropout", "sensitive": "Gender", "id": "StudentID"}
 
 
-def cells(*overrides):
+def planned(*overrides):
     with open_composer() as composer:
-        return plan(composer, grid_of(overrides, sweep=True))
+        return [run.config for run in Planner(composer).plan(grid_of(overrides, composer, sweep=True))]
 
 
 def named_table(*overrides):
-    return load_table(DatasetSpec(**cells(*overrides)[0].config["dataset"]))
+    return load_table(planned(*overrides)[0].spec)
 
 
 def file_table(path, **settings):

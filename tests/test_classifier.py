@@ -2,8 +2,11 @@
 
 import numpy as np
 import pandas as pd
+import polars
 import pytest
+import sklearn
 from helpers import course
+from scipy.sparse import csr_array
 from scipy.stats import ks_2samp
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
@@ -152,3 +155,47 @@ def test_unseen_and_tiny_groups_get_the_shared_threshold(labelled):
     assert (fair.predict(X[:500], ["a"] * 500) != plain).any()
     with pytest.raises(ValueError, match="sensitive"):
         fair.predict(X)
+
+
+@pytest.mark.parametrize("way", ["in X", "group_columns", "routed"])
+def test_group_thresholds_can_be_cross_validated(way):
+    X, _, y, group = unequal_groups()
+    X, group = X[:3000], pd.Series(group[:3000], name="Group")
+    model = fl.FewLabelClassifier(fairness=fl.GroupThresholds(), random_state=0)
+    rows, options = X.join(group), {"params": {"sensitive": group}}
+    if way == "group_columns":
+        model, options = model.set_params(group_columns=["Group"]), {"scoring": "accuracy"}
+    with sklearn.config_context(enable_metadata_routing=way == "routed"):
+        rows = X if way == "routed" else rows
+        found = cross_validate(model, rows, y, cv=list(fl.LabelledKFold(2).split(X, y)), error_score="raise", **options)
+    train, test = next(fl.LabelledKFold(2).split(X, y))
+    features = rows if way == "in X" else X
+    by_hand = fl.FewLabelClassifier(fairness=fl.GroupThresholds(), random_state=0)
+    by_hand.fit(features.iloc[train], y.iloc[train], group[train].to_numpy())
+    assert found["test_score"][0] == np.mean(by_hand.predict(features.iloc[test], group[test]) == y.iloc[test])
+
+
+def test_several_sensitive_columns_make_one_group_of_each_combination():
+    X, y = rows_and_labels(1500, 200)
+    model = fl.FewLabelClassifier(fairness=fl.GroupThresholds(), random_state=0).fit(X, y, X[["Gender", "Support"]])
+    joined = X["Gender"] + " & " + X["Support"]
+    assert set(model.fairness_.thresholds_) == set(joined)
+    np.testing.assert_array_equal(model.assess(X).margin, model.assess(X, joined).margin)
+
+
+def test_polars_columns_keep_their_names():
+    X, y = rows_and_labels()
+    frame = polars.from_pandas(X)
+    model = fl.FewLabelClassifier(random_state=0).fit(frame, polars.from_pandas(y))
+    expected = fl.FewLabelClassifier(random_state=0).fit(X, y).predict_proba(X)
+    np.testing.assert_array_equal(model.predict_proba(frame), expected)
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(frame.select("Gender", "Logins", "Grade", "Support"))
+
+
+def test_sparse_and_infinite_input_is_refused():
+    X, y = rows_and_labels()
+    with pytest.raises(TypeError, match="toarray"):
+        fl.FewLabelClassifier().fit(csr_array(X[["Grade", "Logins"]]), y)
+    with pytest.raises(ValueError, match="infinity"), np.errstate(invalid="ignore"):
+        fl.FewLabelClassifier().fit(X.assign(Grade=X["Grade"].where(X.index > 0, np.inf)), y)

@@ -1,7 +1,10 @@
 """The tutorial, the Python examples and the notebooks run as written."""
 
+import doctest
 import re
+import runpy
 import shlex
+from importlib import import_module
 from pathlib import Path
 
 import nbformat
@@ -11,6 +14,8 @@ from helpers import QUICK, course
 from nbclient import NotebookClient
 
 ROOT = Path(__file__).parents[1]
+REFERENCE = runpy.run_path(str(ROOT / "docs" / "build_reference.py"))
+WITH_EXAMPLES = [file for file in sorted((ROOT / "src").rglob("*.py")) if ">>> " in file.read_text(encoding="utf-8")]
 
 
 def blocks(page, language):
@@ -35,6 +40,22 @@ def test_the_python_examples():
     for block in blocks("docs/python.md", "python"):
         exec(block, names)
     assert names["scores"].mean() > 0.7
+    assert list(names["at_risk"]["rank"]) == list(range(1, 21))
+
+
+@pytest.mark.parametrize("file", WITH_EXAMPLES, ids=lambda file: f"{file.parent.name}.{file.stem}")
+def test_the_docstrings_examples(file, monkeypatch, tmp_path):
+    module = import_module(".".join(file.relative_to(ROOT / "src").with_suffix("").parts))
+    for number, example in enumerate(doctest.DocTestFinder().find(module)):
+        (tmp_path / str(number)).mkdir()  # each starts without a store
+        monkeypatch.chdir(tmp_path / str(number))
+        assert doctest.DocTestRunner().run(example).failed == 0
+
+
+def test_the_reference_is_current_and_each_entry_has_an_example():
+    assert (ROOT / "docs" / "reference.md").read_text(encoding="utf-8") == REFERENCE["reference"]()
+    for module, names in REFERENCE["PUBLIC"].items():
+        assert [name for name in names if ">>> " not in getattr(import_module(module), name).__doc__] == []
 
 
 @pytest.mark.parametrize("name", ["python_api", "sweep_analysis"])
@@ -46,5 +67,9 @@ def test_the_notebooks(name, tmp_path):
 
 def test_links_between_pages_lead_somewhere():
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            linked = page.parent / (target or page.name)
+            assert linked.exists(), f"{page.name}: {target}"
+            titles = re.findall(r"(?m)^#+ (.*)", linked.read_text(encoding="utf-8")) if anchor else []
+            anchors = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
+            assert not anchor or anchor in anchors, f"{page.name}: {target}#{anchor}"

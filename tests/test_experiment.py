@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import QUICK, cells, course, file_arguments, file_table, scores_of, stored
+from helpers import QUICK, course, file_arguments, file_table, named_table, planned, scores_of, stored
 
+from fewlabel.config.building import Builder
 from fewlabel.data.splits import Protocol, make_folds
 from fewlabel.experiment.fold import FoldResult, Predictions, run_fold, synthesize
-from fewlabel.experiment.recipe import folds_of, table_of
 from fewlabel.experiment.summary import summarise
 from fewlabel.tracking.models import load_model
 from fewlabel.tracking.runs import load_generator, read_details
@@ -25,15 +25,16 @@ from fewlabel.tracking.store import Store
 
 @pytest.mark.parametrize("recipe", ["method=rasco", "method=auto", "method=cobc fairness=equalized_odds"])
 def test_test_rows_and_hidden_labels_change_no_model(recipe):
-    config = cells("dataset=student", "classifier=dt", *recipe.split())[0].config
-    table, fold = table_of(config), folds_of(config)[0]
+    [config] = planned("dataset=student", "classifier=dt", *recipe.split())
+    parts, table = Builder()(config), named_table("dataset=student")
+    fold = make_folds(table, config.cv, config.labeled_ratio, config.seed)[0]
     features, y = table.features.copy(), table.y.copy()
     features.loc[fold.test, ["WA1", "Gender"]] = [1000.0, "unseen"]
     unseen = np.append(fold.test, fold.train[fold.y < 0])
     y[unseen] = 1 - y[unseen]
     probe = fold._replace(test=fold.train)  # the model is compared through its scores on the untouched rows
     first, second = (
-        run_fold(config, t, probe, synthesize(config, t, fold).rows)
+        run_fold(parts, t, probe, synthesize(parts, t, fold).rows)
         for t in (table, dataclasses.replace(table, features=features, y=y))
     )
     np.testing.assert_array_equal(first.predictions, second.predictions)
@@ -122,7 +123,7 @@ def test_every_classifier_runs_and_its_model_loads(cli):
         "method=label_spreading,democratic,co_training,sslearn/setred,sslearn/cobc,sslearn/self_training",
         "tracking.store_rows=true",
     )
-    rows = table_of(cells(*QUICK)[0].config).features.head(3)
+    rows = named_table(*QUICK).features.head(3)
     assert [len(load_model(run.tags["model.uri"]).predict(rows)) for run in stored()] == [3] * 17
     by_method = {run.params["method"]: run for run in stored()}
     assert "never refits" in by_method["sslearn/setred"].tags["method.known_fault"]
@@ -185,7 +186,8 @@ def test_a_users_own_options(cli):
         Path("mine", group).mkdir(parents=True)
         Path("mine", group, "own.yaml").write_text(text)
     Path("mine/own_parts.py").write_text(
-        "from fewlabel import Resample, SelfTraining\nclass Eager(SelfTraining): pass\nclass Again(Resample): pass\n"
+        "from fewlabel import Resample, SelfTraining\nclass Again(Resample): pass\n"
+        "class Eager(SelfTraining):\n    def _combine(self, probas): return sum(probas) ** 2\n"
     )
     course().to_csv("course.csv", index=False)
     cli(

@@ -3,29 +3,21 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import QUICK, cells
-
-from fewlabel.experiment.overrides import grid_of
+from helpers import QUICK, planned
 
 
-def test_keys_that_do_not_apply_are_dropped_and_equal_cells_merged():
-    planned = cells(
-        "method=supervised,rasco,auto", "classifier=dt,rf", "generator=none,tvae", "generator.ratio=0.2,0.4"
-    )
-    assert len(planned) == 2 + 2 * 3 + 3
-    assert {cell.choices["generator"] for cell in planned if cell.choices["method"] == "supervised"} == {"none"}
-    assert len({cell.name() for cell in planned}) == len(planned)
+def test_keys_that_do_not_apply_are_dropped_and_equal_runs_merged():
+    runs = planned("method=supervised,rasco,auto", "classifier=dt,rf", "generator=none,tvae", "generator.ratio=0.2,0.4")
+    assert len(runs) == 2 + 2 * 3 + 3
+    assert {run.generator.name for run in runs if run.method.name == "supervised"} == {"none"}
+    assert len({run.name() for run in runs}) == len(runs)
 
 
 def test_defaults_for_the_papers_data_and_for_a_users_file():
-    [paper], [own] = cells("method=rasco"), cells("dataset=file")
-    assert (paper.choices["classifier"], paper.choices["generator"], paper.config["labeled_ratio"]) == (
-        "rf",
-        "tvae",
-        0.1,
-    )
-    assert (own.choices["method"], own.choices["generator"], own.config["labeled_ratio"]) == ("auto", "none", 1)
-    assert cells("dataset=file", "generator=tvae")[0].config["generator"]["epochs"] == 6
+    [paper], [own] = planned("method=rasco"), planned("dataset=file")
+    assert (paper.classifier.name, paper.generator.name, paper.labeled_ratio) == ("rf", "tvae", 0.1)
+    assert (own.method.name, own.generator.name, own.labeled_ratio) == ("auto", "none", 1)
+    assert planned("dataset=file", "generator=tvae")[0].generator.settings["epochs"] == 6
 
 
 def test_the_papers_grids_with_their_controls(cli):
@@ -36,20 +28,21 @@ def test_the_papers_grids_with_their_controls(cli):
 
 
 @pytest.mark.parametrize(
-    "text", ["Βαθμός (τελικός)", "a=b", "007", "yes", "it's, 50%", r"C:\data\x.csv", "${oc.env:HOME}"]
+    "text", ["Βαθμός (τελικός)", "a=b", "007", "yes", "it's, 50%", r"C:\data\x.csv", "end\\", "$5 {a}"]
 )
 def test_names_stay_as_typed(text):
-    [value] = grid_of([f"dataset.target={text}"], sweep=False)["dataset.target"]
-    assert cells(f'dataset.target="{text}"')[0].config["dataset"]["target"] == text == value.replace("\\$", "$")
+    assert planned(f'dataset.target="{text}"')[0].spec.target == text
+    if "," not in text:
+        assert planned(f"dataset.target={text}")[0].spec.target == text
 
 
-def test_lists_of_columns():
-    expected = {"dataset.drop": [["Age band", "Φύλο"]]}
-    assert (
-        grid_of(["dataset.drop=[Age band,Φύλο]"], sweep=True)
-        == grid_of(["dataset.drop=Age band,Φύλο"], sweep=False)
-        == expected
-    )
+def test_a_backslash_keeps_an_interpolation_as_text():
+    assert planned(r"dataset.target=Fee \${USD}")[0].spec.target == "Fee ${USD}"
+
+
+def test_lists_of_columns(cli):
+    assert planned("dataset.drop=[Age band,Φύλο]")[0].spec.drop == ("Age band", "Φύλο")
+    assert "- Age band\n- Φύλο" in cli("train", "dataset.drop=Age band,Φύλο", "--cfg", "job", "-p", "dataset.drop")
 
 
 @pytest.mark.parametrize(
@@ -72,6 +65,19 @@ def test_lists_of_columns():
         ("dataset.sensitive=Sex", "Choose from: Gender"),
         ("dataset.positive=maybe", "Choose from: no, yes"),
         ("hydra/launcher=slurm", "MLflow server"),
+        ("+metrics.x=1", "Unknown key 'metrics.x'"),
+        ("+cv.x=1", "Unknown key 'cv.x'"),
+        ("+dataset.x=1", "Unknown key 'dataset.x'"),
+        ("+tracking.x=1", "Unknown key 'tracking.x'"),
+        ("+dataset.k=1", "belong to dataset=oulad"),
+        ("+hydra.sweeper.x=1", "hydra.sweeper"),
+        ("cv=3", "cv"),
+        ("~method", "needs a method"),
+        ("~nothing", "Unknown key 'nothing'"),
+        ("seed=${nothing}", "'nothing' not found"),
+        ("dataset.target=???", "Missing mandatory value"),
+        ("--resolve", "--cfg"),
+        ("--config-name=absent", "absent"),
         ("--fast", "--fast"),
     ],
 )
@@ -87,3 +93,10 @@ def test_help_and_a_mistyped_option_import_nothing_heavy():
     loaded = set(subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split())
     assert "hydra" in loaded
     assert not loaded & {"numpy", "sklearn", "mlflow", "torch", "optuna"}
+
+
+def test_a_scikit_learn_classifiers_settings_are_checked_before_the_run(cli):
+    """This goes through a private method of scikit-learn, so it fails if that changes."""
+    error = cli("train", *QUICK, "method=rasco", "classifier=sklearn/dt", "classifier.max_depth=-1", fails=True)
+    assert error.startswith("Error: classifier: The 'max_depth' parameter")
+    assert list(Path().iterdir()) == []

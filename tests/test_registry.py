@@ -17,6 +17,7 @@ import pandas as pd
 import pytest
 from helpers import QUICK, course, file_arguments, free_port, listening, start, stored, wait_for
 
+from fewlabel.tracking.models import downloaded
 from fewlabel.tracking.registry import champion
 from fewlabel.tracking.store import Store
 
@@ -70,7 +71,7 @@ def test_a_bad_request_names_its_cause_and_keeps_the_old_list(cli, registered):
     assert "'Logins', which is missing" in cli("predict", MODEL, "short.csv", "--out", "list.csv", fails=True)
     assert MODEL in cli("predict", "models:/curse@champion", "term.csv", "--out", "list.csv", fails=True)
     assert "is the input file" in cli("predict", MODEL, "term.csv", "--out", "./term.csv", fails=True)
-    next(Path("mlruns").rglob("model_card.md")).parent.joinpath("data/fewlabel/classifier.skops").write_bytes(b"junk")
+    next(Path("mlruns").rglob("model_card.md")).parent.joinpath("data/fewlabel/arrays.npz").write_bytes(b"junk")
     assert "damaged" in cli("predict", MODEL, "term.csv", "--out", "list.csv", fails=True)
     assert Path("list.csv").read_text() == "old"
 
@@ -95,14 +96,16 @@ def test_a_moved_store_loses_nothing(cli, registered, monkeypatch):
 
 
 def test_the_model_loads_without_fewlabel_torch_or_sdv(cli, registered):
-    folder = Path(mlflow.artifacts.download_artifacts(MODEL, dst_path="model"))
+    with downloaded(Store(), MODEL) as source:
+        folder = shutil.copytree(source, Path("model"))
     assert not any(name in (folder / "requirements.txt").read_text() for name in ("fewlabel", "torch", "sdv"))
     assert "Labels-only control" in (folder / "model_card.md").read_text()
     code = (
         "import sys\n"
         "class Absent:\n"
         "    def find_spec(name, *_):\n"
-        "        if name in ('torch', 'sdv', 'hydra', 'shap', 'pooch', 'optuna'): raise ModuleNotFoundError(name)\n"
+        "        if name in ('torch', 'sdv', 'hydra', 'shap', 'pooch', 'optuna', 'skops'):\n"
+        "            raise ModuleNotFoundError(name)\n"
         "sys.meta_path.insert(0, Absent)\n"
         "import mlflow, pandas\n"
         "scores = mlflow.pyfunc.load_model('model').predict(pandas.read_csv('term.csv', na_filter=False))['score']\n"
@@ -166,11 +169,11 @@ def test_each_datasets_best_run_wins_and_keeps_its_title(cli):
         (run for run in stored() if run.params["dataset"] == "student" and "ratio=0.1" in run.name),
         key=lambda run: run.metrics["f1_macro"],
     )
-    assert champion(Store(), "best-student").id == best.id
-    assert champion(Store(), "best-eap2024").params["dataset"] == "eap2024"
+    assert champion(Store(), "best-student").run.id == best.id
+    assert champion(Store(), "best-eap2024").run.params["dataset"] == "eap2024"
     cli("train", *QUICK, "method=supervised", "labeled_ratio=0.01", "tracking.experiment=worse")
     assert "stays" in cli("register", "--experiment", "worse", "--name", "best-student")
-    assert champion(Store(), "best-student").id == best.id
+    assert champion(Store(), "best-student").run.id == best.id
 
 
 def test_constraints_and_constant_models(cli):
@@ -181,7 +184,7 @@ def test_constraints_and_constant_models(cli):
     assert "over 0" in cli("register", "--max", "eo_diff=0", fails=True)
     assert "Unknown metric" in cli("register", "--metric", "f2", fails=True)
     cli("register", "--max", f"eo_diff={fairest.metrics['eo_diff'] + 1e-6:f}")
-    assert champion(Store(), "student").id == fairest.id
+    assert champion(Store(), "student").run.id == fairest.id
 
 
 def test_under_fairness_the_list_is_ranked_by_margin(cli):
@@ -195,7 +198,7 @@ def test_under_fairness_the_list_is_ranked_by_margin(cli):
     assert ranked["margin"].is_monotonic_decreasing
     assert not ranked["score"].is_monotonic_decreasing
     assert "used at prediction time" in Store().client.get_model_version_by_alias("course", "champion").description
-    groups = pd.read_csv(io.StringIO(mlflow.artifacts.load_text(f"runs:/{stored()[0].id}/groups.csv")))
+    groups = pd.read_csv(io.StringIO(mlflow.artifacts.load_text(f"{stored()[0].artifact_uri}/groups.csv")))
     assert groups["share_of_top_k"].sum() == pytest.approx(1, abs=1e-3)
 
 

@@ -119,7 +119,6 @@ def test_importing_the_report_leaves_matplotlibs_settings_alone():
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-@pytest.mark.filterwarnings("ignore:PedAnova")
 def test_figures_have_our_style_and_the_user_keeps_theirs(tmp_path):
     study = study_of(([0.5, 0.6], {"dataset.name": "$a$"}))
     study.results[["accuracy", "accuracy_std", "fit_seconds"]] = 0.5

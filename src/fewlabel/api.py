@@ -19,9 +19,8 @@ from fewlabel.data.schema import matched
 from fewlabel.data.spec import Protocol
 from fewlabel.errors import UserError, unknown
 from fewlabel.experiment.events import Listener
-from fewlabel.experiment.from_python import Choice, chosen_parts, plain
-from fewlabel.experiment.options import read_option
-from fewlabel.experiment.run_config import Option, RunConfig, Tracking
+from fewlabel.experiment.from_python import Choice, chosen_parts, file_option, named_apart, plain
+from fewlabel.experiment.run_config import RunConfig, Tracking
 from fewlabel.experiment.sweep import Sweep
 from fewlabel.experiment.tables import Tables
 from fewlabel.lists.ranking import rank
@@ -238,20 +237,16 @@ def train(
             arguments = [*train.__annotations__, *DatasetKeys.__annotations__]
             raise unknown("argument", name, [other for other in arguments if other not in ("dataset", "return")])
     frame = _frame(data, id)
-    given = {"target": target, "positive": positive, "id": id, "sensitive": sensitive, **dataset}
-    settings = read_option("dataset", "_roles") | {
-        "flag_missing": True,
-        "path": None if frame is not None else str(data),
-    }
-    settings |= {
-        name: plain(list(value) if isinstance(value, pd.Index | set) else value) for name, value in given.items()
-    }
+    path = None if frame is not None else data
+    option = file_option(
+        {"path": path, "target": target, "positive": positive, "id": id, "sensitive": sensitive, **dataset}
+    )
     with _in_python_terms(), threadpool_limits(1):
         configs, recipes = [], {}
         for one in method if isinstance(method, list | tuple) else [method]:
             options, recipe = chosen_parts(one, classifier, generator, fairness)
             config = RunConfig(
-                Option("file", settings),
+                option,
                 **options,  # type: ignore[arg-type]
                 labeled_ratio=plain(labeled_ratio),
                 seed=plain(seed),
@@ -264,7 +259,7 @@ def train(
             recipes[config.identity()] = recipe
         listener, tables = Listener(), Tables(None if frame is None else read_frame(frame))
         with Sweep(lambda config: recipes[config.identity()], _address(store), listener, tables) as sweep:
-            outcome = sweep.run(configs, resume=False)
+            outcome = sweep.run(named_apart(configs), resume=False)
         if problem := outcome.problem():
             raise UserError(problem)
     runs = [run for _, run in outcome.runs]

@@ -30,7 +30,8 @@ TEN = [
     fl.DeTriTraining(),
 ]
 each_of_ten = pytest.mark.parametrize("method", TEN, ids=lambda method: type(method).__name__)
-each = pytest.mark.parametrize("method", [*TEN, fl.AutoSSL(), fl.Supervised()], ids=lambda m: type(m).__name__)
+ALL = [*TEN, fl.AutoSSL(), fl.Supervised(), fl.FewLabelClassifier(fl.TriTraining()), fl.FewLabelClassifier()]
+each = pytest.mark.parametrize("method", ALL, ids=lambda method: type(method).__name__)
 
 
 def data(classes=2, labelled=30, features=6):

@@ -1,5 +1,6 @@
 """The figures of an Optuna study."""
 
+import warnings
 from contextlib import suppress
 
 import numpy as np
@@ -43,7 +44,10 @@ def _importance(study: optuna.Study, objectives: list[str]) -> Figure:
 
 
 def _shares_by_parameter(study: optuna.Study, objective: int) -> dict[str, float]:
-    return optuna.importance.get_param_importances(study, target=lambda trial: trial.values[objective])
+    # Optuna says which settings bring a target down, so a score is turned round. It warns of that either way.
+    sign = 1 if study.directions[objective] == optuna.study.StudyDirection.MINIMIZE else -1
+    with warnings.catch_warnings(action="ignore"):
+        return optuna.importance.get_param_importances(study, target=lambda trial: sign * trial.values[objective])
 
 
 def _pareto_front(study: optuna.Study, values: Array, objectives: list[str]) -> Figure:

@@ -8,7 +8,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
 from hydra.errors import HydraException
 from hydra.types import HydraContext, RunMode
-from omegaconf import DictConfig, open_dict
+from omegaconf import DictConfig
 
 from fewlabel.config.composer import Composer, unresolved
 from fewlabel.config.overrides import grid_of, key_of
@@ -56,11 +56,12 @@ class Command:
         self.planner = Planner(composer, self.shared)
         self.context = HydraContext(composer.loader, Callbacks(master))
         try:
-            self.sweeper: Any = Plugins.instance().instantiate_sweeper(
+            sweeper: Any = Plugins.instance().instantiate_sweeper(
                 hydra_context=self.context, task_function=self, config=master
             )
         except HydraException as error:
             raise UserError(f"hydra.sweeper: {one_line(error.__cause__ or error)}") from error
+        self.sweeper = sweeper  # one of ours, which can also plan
         self.runs: list[PlannedRun] = self.sweeper.plan(arguments)
         if len({run.store_uri for run in self.runs}) > 1:
             raise UserError("The runs of a sweep share one store, but tracking.uri differs between them.")
@@ -86,9 +87,10 @@ class Command:
 
     def hydra_settings(self, run: PlannedRun, *, resolve: bool) -> Settings:
         config = self.composer.compose(self.overrides(run))
-        with open_dict(config):
-            del config.hydra["help"], config.hydra["hydra_help"]
-        return self.composer.resolved(config, ["hydra"], missing=True) if resolve else unresolved(config, ["hydra"])
+        config.hydra.help.template = config.hydra.hydra_help.template = ""  # their own ${...} would not resolve
+        settings = self.composer.resolved(config, ["hydra"], missing=True) if resolve else unresolved(config, ["hydra"])
+        del settings["hydra"]["help"], settings["hydra"]["hydra_help"]
+        return settings
 
     def __call__(self, runs_per_job: int) -> "Sweep":
         from fewlabel.config.launching import LaunchedSweep

@@ -10,10 +10,11 @@ from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
 
 from fewlabel.config.composer import Composer
+from fewlabel.data.spec import LIST_KEYS, TEXT_KEYS
 from fewlabel.errors import UserError
 
-_TEXT = re.compile(r"dataset\.(path|name|target|positive|protected|id|cohort|blank_outcome)|tracking\.(experiment|uri)")
-_TEXT_LIST = re.compile(r"dataset\.(sensitive|drop|late|categorical|missing)")
+_TEXTS = {"tracking.experiment", "tracking.uri", *(f"dataset.{key}" for key in TEXT_KEYS)}
+_LISTS = {f"dataset.{key}" for key in LIST_KEYS}
 _ITEM = re.compile(r"""(?:^|,)\s*('[^']*'|"[^"]*"|(?:\[[^\]]*\]|\([^)]*\)|\$\{[^}]*\}|[^,])*)""")
 
 
@@ -39,7 +40,7 @@ def key_of(argument: str) -> str:
 
 def parse(argument: str, composer: Composer) -> Override:
     try:
-        return OverridesParser.create(composer.loader).parse_override(argument)
+        return OverridesParser.create(composer.loader).parse_overrides([argument])[0]
     except HydraException as error:
         raise UserError(
             f"Cannot read '{argument}'. Write KEY=VALUE, such as labeled_ratio=0.2, with quotes round a value "
@@ -60,9 +61,9 @@ def grid_of(arguments: Iterable[str], composer: Composer, *, sweep: bool) -> Gri
 def _settings(argument: str, composer: Composer, sweep: bool) -> list[Setting]:
     key, (name, equals, text) = key_of(argument), argument.partition("=")
     prefix = name.removesuffix(key)
-    if equals and prefix != "~" and (_TEXT.fullmatch(key) or _TEXT_LIST.fullmatch(key)):
+    if equals and prefix != "~" and key in _TEXTS | _LISTS:
         texts = _alternatives(text) if sweep and key != "tracking.uri" else [text]
-        quote = _quoted_list if _TEXT_LIST.fullmatch(key) else _quoted
+        quote = _quoted_list if key in _LISTS else _quoted
         return [Setting(key, quote(one), "++" if prefix else "") for one in texts]
 
     override = parse(argument, composer)

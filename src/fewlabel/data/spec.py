@@ -6,6 +6,10 @@ from typing import Any
 from fewlabel import params
 from fewlabel.errors import UserError
 
+# Keys that hold the user's own text, or a list of it.
+TEXT_KEYS = ("name", "path", "target", "positive", "protected", "id", "cohort", "blank_outcome")
+LIST_KEYS = ("sensitive", "drop", "late", "categorical", "missing")
+
 
 @dataclass
 class DatasetSpec:
@@ -43,10 +47,10 @@ class DatasetSpec:
 
     def __post_init__(self) -> None:
         # YAML and Python give `positive: 1` as a number, but names are compared as text.
-        for name in ("name", "path", "target", "positive", "protected", "id", "cohort", "blank_outcome"):
+        for name in TEXT_KEYS:
             if getattr(self, name) is not None:
                 setattr(self, name, str(getattr(self, name)))
-        for name in ("sensitive", "drop", "late", "categorical", "missing"):
+        for name in LIST_KEYS:
             value = getattr(self, name)
             listed = [] if value is None else value if isinstance(value, list | tuple) else [value]
             setattr(self, name, tuple(map(str, listed)))

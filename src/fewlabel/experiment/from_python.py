@@ -1,17 +1,43 @@
 """A run's config and parts from Python arguments, each of which is an option's name or an estimator."""
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 
+from fewlabel.data.spec import LIST_KEYS, TEXT_KEYS
 from fewlabel.errors import UserError
-from fewlabel.experiment.options import built_in, built_in_names, own_classifier, target_of, unused_groups
+from fewlabel.experiment.options import built_in, built_in_names, own_classifier, read_option, target_of, unused_groups
 from fewlabel.experiment.recipe import Recipe
-from fewlabel.experiment.run_config import Option, Settings
+from fewlabel.experiment.run_config import Option, RunConfig, Settings, flatten
 
-Choice = str | BaseEstimator | None
+Choice: TypeAlias = str | BaseEstimator | None
 _DEFAULT_CLASSIFIER = "rf"
+
+
+def file_option(given: Settings) -> Option:
+    """`dataset=file` with these keys, each in the form that the command line gives it."""
+    settings = read_option("dataset", "_roles") | read_option("dataset", "file")["dataset"]
+    for key, value in given.items():
+        if value is not None and key in LIST_KEYS:
+            value = list(value) if pd.api.types.is_list_like(value) else [value]
+        elif value is not None and key in TEXT_KEYS:
+            value = str(value)
+        settings[key] = plain(value)
+    return Option("file", settings)
+
+
+def named_apart(configs: list[RunConfig]) -> list[RunConfig]:
+    """Runs of one method get the settings that differ between them in their names."""
+    named = []
+    for config in configs:
+        namesakes = [flatten(other.settings()) for other in configs if other.name() == config.name()]
+        own = flatten(config.settings())
+        differing = {key: value for key, value in own.items() if any(other.get(key) != value for other in namesakes)}
+        named.append(replace(config, varied=differing))
+    return named
 
 
 def chosen_parts(

@@ -21,7 +21,7 @@ def built_in_names(group: str) -> list[str]:
 
 
 def built_in(group: str, name: str) -> Option:
-    """An option of the method, classifier, generator or fairness group, for callers that have no Hydra."""
+    """A built-in option, for callers that have no Hydra."""
     if name not in built_in_names(group):
         raise unknown(group, name, built_in_names(group))
     return Option(name, read_option(group, name))
@@ -32,9 +32,14 @@ def read_option(group: str, name: str) -> Settings:
     own = yaml.safe_load((CONF / group / f"{name}.yaml").read_text(encoding="utf-8"))
     shared: Settings = {}
     for other in own.pop("defaults", []):
-        if other != "_self_":
-            shared |= read_option(group, other)
-    return shared | own
+        if isinstance(other, str) and other != "_self_" and "@" not in other:
+            shared = _merged(shared, read_option(group, other))
+    return _merged(shared, own)
+
+
+def _merged(under: Settings, over: Settings) -> Settings:
+    both = [key for key in over if isinstance(over[key], dict) and isinstance(under.get(key), dict)]
+    return under | over | {key: _merged(under[key], over[key]) for key in both}
 
 
 def target_of(group: str, settings: Settings) -> Callable[..., Any]:

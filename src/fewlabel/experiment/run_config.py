@@ -86,10 +86,13 @@ class RunConfig:
                 raise unknown("key", next(iter(flatten({key: value})), key), KEYS)
             if key not in _PLAIN_KEYS and not isinstance(value, dict | None):
                 raise UserError(f"{key} is a section. Set one of its keys, as in {key}.KEY=VALUE.")
+        chosen = {group: Option(options[group], settings[group]) for group in GROUPS if settings.get(group)}
         return cls(
-            **{group: Option(options[group], settings[group]) for group in GROUPS[2:] if settings.get(group)},
-            dataset=Option(options.get("dataset", "none"), settings.get("dataset") or {}),
-            method=Option(options.get("method", "none"), settings.get("method") or {}),
+            dataset=chosen.get("dataset", Option()),
+            method=chosen.get("method", Option()),
+            classifier=chosen.get("classifier", Option()),
+            generator=chosen.get("generator", Option()),
+            fairness=chosen.get("fairness", Option()),
             cv=_section(Protocol, "cv", settings.get("cv") or {}),
             tracking=_section(Tracking, "tracking", settings.get("tracking") or {}),
             **{key: settings[key] for key in _PLAIN_KEYS if key in settings},

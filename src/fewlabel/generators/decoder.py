@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -70,7 +70,7 @@ class Decoder:
             signal = signal @ weights.T + bias
         return signal
 
-    def save(self, path: Path | str) -> None:
+    def save(self, path: Path | str | BinaryIO) -> None:
         """Write the decoder to an .npz file."""
         np.savez(path, *self.layers, noise=self.noise, columns=json.dumps(self.columns))
 

@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.metrics import accuracy_score
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, check_consistent_length, check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewlabel import params
 from fewlabel.arrays import Array, Seed
-from fewlabel.labels import UNLABELLED, encode_labels
+from fewlabel.labels import encode_labels, labelled_accuracy
 from fewlabel.methods.member import Member
 from fewlabel.methods.task import SEED_LIMIT, Batch, Task
 from fewlabel.methods.voting import democratic_rule, majority_rule, product_rule, sum_rule
@@ -27,18 +26,7 @@ _SHARES = ("threshold", "rejection_threshold", "alpha")
 _TIE = 1e-12  # probabilities that are closer than this differ only by rounding
 
 
-class ScoresLabelledRows(ClassifierMixin):
-    """Gives a classifier a `score` that skips unlabelled rows."""
-
-    def score(self, X: ArrayLike | pd.DataFrame, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Accuracy on the labelled rows."""
-        classes, codes = encode_labels(y)
-        known = codes != UNLABELLED
-        weight = None if sample_weight is None else np.asarray(sample_weight)[known]
-        return float(accuracy_score(classes[codes[known]], self.predict(X)[known], sample_weight=weight))
-
-
-class SelfLabelled(ScoresLabelledRows, BaseEstimator):
+class SelfLabelled(ClassifierMixin, BaseEstimator):
     """The base class of the methods. Subclass it to write your own.
 
     It validates the input, encodes the labels, seeds the fit and predicts. A subclass stores its parameters,
@@ -176,6 +164,10 @@ class SelfLabelled(ScoresLabelledRows, BaseEstimator):
         """Each row's likeliest class. A tie goes to the class with fewer labels."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+    def score(self, X: ArrayLike | pd.DataFrame, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Accuracy on the labelled rows."""
+        return labelled_accuracy(y, self.predict(X), sample_weight)
 
     def __sklearn_tags__(self) -> Tags:
         tags, base = super().__sklearn_tags__(), self._base()

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -50,7 +51,8 @@ def save_model(folder: Path, package: ModelPackage) -> None:
     if package.has_margin:
         outputs.append(ColSpec("double", "margin"))
     versions = {name: version(name) for name in _REQUIREMENTS} | package.libraries
-    with TemporaryDirectory() as scratch:
+    # MLflow warns that there is no input example. That would be a student's row.
+    with TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
         data = Path(scratch, Path(_DATA).name)
         write_files(data, package.files)
         mlflow.pyfunc.save_model(

@@ -70,7 +70,7 @@ class Store:
         self.is_server = self.uri.startswith("http")
         if "://" not in self.uri or self.uri.startswith("file:"):
             raise UserError(
-                f"'{redact(self.uri)}' is no MLflow store. Use sqlite:///FOLDER/mlflow.db or a server's http:// address."
+                f"'{redact(self.uri)}' is no MLflow store. Use sqlite:///FOLDER/mlflow.db or a server's address."
             )
         logging.getLogger("mlflow.store.db.utils").disabled = True  # it prints a traceback for errors that it raises
         self._experiments: dict[str, str] = {}
