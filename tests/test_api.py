@@ -44,10 +44,10 @@ def test_three_calls_print_nothing_and_use_only_their_store():
 
 def test_python_and_the_command_line_give_the_same_run_and_list(cli):
     COURSE.to_csv("course.csv", index=False)
-    TERM.to_csv("term.csv", index=False)
+    TERM.to_parquet("term.parquet")
     cli("train", *file_arguments("course.csv"), "cv.folds=2", "method=cobc", "classifier=dt", "fairness=equalized_odds")
     cli("register", "--name", "course")
-    cli("predict", "models:/course@champion", "term.csv", "--out", "list.parquet")
+    cli("predict", "models:/course@champion", "term.parquet", "--out", "list.parquet")
     recipe = {"method": "cobc", "classifier": "dt", "fairness": "equalized_odds", "experiment": "fewlabel"}
     [by_command] = stored()
     [from_path] = train("course.csv", **recipe, store="python")
