@@ -98,6 +98,7 @@ def test_estimator_objects_run_as_their_options_do():
         ({"positive": "left"}, "class for positive 'left'"),
         ({"method": "rasko"}, "Did you mean 'rasco'"),
         ({"method": fl.Rasco}, "an estimator object"),
+        ({"classifier": "xgb"}, "would not be used, since the method takes no classifier"),
         ({"folds": 1}, "^folds must be"),
         ({"dorp": ["Grade"]}, "Did you mean 'drop'"),
         ({"fairness": "equalized_odds", "sensitive": None}, r"column with sensitive\."),

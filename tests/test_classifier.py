@@ -11,6 +11,7 @@ from scipy.stats import ks_2samp
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import cross_validate
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -180,7 +181,24 @@ def test_several_sensitive_columns_make_one_group_of_each_combination():
     model = fl.FewLabelClassifier(fairness=fl.GroupThresholds(), random_state=0).fit(X, y, X[["Gender", "Support"]])
     joined = X["Gender"] + " & " + X["Support"]
     assert set(model.fairness_.thresholds_) == set(joined)
-    np.testing.assert_array_equal(model.assess(X).margin, model.assess(X, joined).margin)
+    np.testing.assert_array_equal(model.assess(X).margin, model.assess(X, X[["Support", "Gender"]]).margin)
+    with pytest.raises(ValueError, match="2 sensitive columns, got 1"):
+        model.predict(X, X["Gender"])
+
+
+def test_a_numbered_group_is_the_same_group_in_any_type():
+    X, _, y, group = unequal_groups()
+    is_a = group[:3000] == "a"
+    model = fl.FewLabelClassifier(fairness=fl.GroupThresholds(), random_state=0).fit(X[:3000], y, is_a.astype(int))
+    expected = model.predict(X[:3000], is_a.astype(int))
+    assert (expected != model.predict(X[:3000], [None] * 3000)).any()
+    for same in (is_a, is_a.astype(float)):
+        np.testing.assert_array_equal(model.predict(X[:3000], same), expected)
+
+
+def test_a_plain_classifier_is_refused_as_a_method():
+    with pytest.raises(ValueError, match=r"Supervised\(GaussianNB\(\)\)"):
+        fl.FewLabelClassifier(GaussianNB()).fit(*rows_and_labels())
 
 
 def test_polars_columns_keep_their_names():

@@ -113,6 +113,15 @@ def test_a_methods_own_estimator_is_the_one_that_runs(cli):
     assert own == plain == linked
 
 
+def test_a_sweep_of_classifiers_makes_one_run_of_a_method_that_has_its_own(cli):
+    assert len(shown(cli, "-m", "method=own", "classifier=nb,dt")) == 1
+
+
+def test_a_files_mistyped_key_is_refused_even_for_a_group_that_is_off(cli):
+    Path("mine/size/typo.yaml").write_text("# @package _global_\ngenerator: {ratoi: 3}")
+    assert "Did you mean 'generator.ratio'" in cli(*MINE, *QUICK, "+size=typo", fails=True)
+
+
 def test_a_parts_own_seed_is_kept(cli):
     cli("train", "-m", *QUICK, "method=cobc", "+method.random_state=1,2")
     first, second = scores_of(stored()).values()

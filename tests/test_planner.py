@@ -71,6 +71,7 @@ def test_lists_of_columns(cli):
         ("+tracking.x=1", "Unknown key 'tracking.x'"),
         ("+dataset.k=1", "belong to dataset=oulad"),
         ("+hydra.sweeper.x=1", "hydra.sweeper"),
+        ("tracking.experiment=${hydra:job.num}", "one Hydra job holds many runs"),
         ("cv=3", "cv"),
         ("~method", "needs a method"),
         ("~nothing", "Unknown key 'nothing'"),

@@ -20,6 +20,7 @@ from fewlabel.data.spec import Protocol
 from fewlabel.errors import UserError, unknown
 from fewlabel.experiment.events import Listener
 from fewlabel.experiment.from_python import Choice, chosen_parts, file_option, named_apart, plain
+from fewlabel.experiment.options import unused_groups
 from fewlabel.experiment.run_config import RunConfig, Tracking
 from fewlabel.experiment.sweep import Sweep
 from fewlabel.experiment.tables import Tables
@@ -198,7 +199,7 @@ def train(
     method : str, estimator or a list of them, default="auto"
         An option's name, such as "rasco", or an object, such as `Rasco(n_estimators=10)`. A list gives a run each.
     classifier : str, estimator or None, default=None
-        The base learner of a method that takes one. None means "rf" for a name, and its own for an object.
+        The base learner of a method that takes one; "auto" does not. None means "rf" for a name, and its own for an object.
     generator, fairness : str, estimator or None, default=None
         Such as "tvae", and "demographic_parity".
     labeled_ratio : float, default=1.0
@@ -242,7 +243,7 @@ def train(
         {"path": path, "target": target, "positive": positive, "id": id, "sensitive": sensitive, **dataset}
     )
     with _in_python_terms(), threadpool_limits(1):
-        configs, recipes = [], {}
+        configs, recipes, unused_by_method = [], {}, []
         for one in method if isinstance(method, list | tuple) else [method]:
             options, recipe = chosen_parts(one, classifier, generator, fairness)
             config = RunConfig(
@@ -256,7 +257,11 @@ def train(
                 tracking=Tracking(experiment, store_rows=store_rows),
             )
             configs.append(config)
+            unused_by_method.append(unused_groups(type(recipe.method), config.method.settings))
             recipes[config.identity()] = recipe
+        for group, choice in (("classifier", classifier), ("generator", generator)):
+            if choice not in (None, "none") and not any(group not in unused for unused in unused_by_method):
+                raise UserError(f"{group} would not be used, since the method {unused_by_method[0][group]}.")
         listener, tables = Listener(), Tables(None if frame is None else read_frame(frame))
         with Sweep(lambda config: recipes[config.identity()], _address(store), listener, tables) as sweep:
             outcome = sweep.run(named_apart(configs), resume=False)
@@ -338,7 +343,7 @@ def predict(
     Returns
     -------
     DataFrame
-        The id, `rank`, `score`, `prediction` and `reason_1` to `reason_3`. For a model without an id, the first
+        The id, `rank`, `score`, `prediction` (as text) and `reason_1` to `reason_3`. For a model without an id, the first
         column is a DataFrame's `index` or a file's `line`. `attrs["notes"]` says how to read the scores, and
         `attrs["rows"]` how many students were ranked.
 

@@ -65,6 +65,8 @@ class Planner:
             self._refuse_unknown([setting for setting in overrides if _must_exist(setting)], self._keys_of(point))
             raise
         raw = unresolved(composed, job_keys(composed))
+        if per_job := re.search(r"\$\{hydra:(job\.(num|id)|runtime\.output_dir)\}", repr(raw)):
+            raise UserError(f"{per_job[0]} has no value in a run's config, since one Hydra job holds many runs.")
         resolved = self.composer.resolved(composed, job_keys(composed))
         choices = dict(composed.hydra.runtime.choices)
         settings = _without_helpers(resolved, raw)
@@ -75,8 +77,10 @@ class Planner:
         names = {group: _option_name(group, choices.get(group), settings.get(group)) for group in GROUPS}
         for group in RECIPE_GROUPS[1:]:
             if names[group] == "none":  # keys that were set for a group that is switched off
+                stray = [Setting(key, None) for key in flatten({group: settings.get(group) or {}}) if key not in point]
+                self._refuse_unknown(stray, _generator_keys())
                 settings[group] = {}
-        config, unused = _without_unused(RunConfig.from_settings(settings, names))
+        config, unused = _without_unused(RunConfig.from_settings(settings, names), raw)
         values = flatten(resolved) | choices
         shown = {
             key: values[key]
@@ -106,8 +110,7 @@ class Planner:
         """An option's key must mean something in at least one run. Those of the generator may go unused."""
         settings = [setting for setting, *_ in grid.values() if _belongs_to_an_option(setting)]
         if settings:
-            known = set(_all_keys({"generator": read_option("generator", "tvae")}))
-            self._refuse_unknown(settings, known.union(*map(self._keys_of, points)))
+            self._refuse_unknown(settings, _generator_keys().union(*map(self._keys_of, points)))
 
     def _refuse_unknown(self, settings: list[Setting], known: set[str]) -> None:
         for setting in settings:
@@ -179,12 +182,18 @@ def _option_name(group: str, choice: str | None, settings: object) -> str:
     return str(settings.get("_target_", "none")).rpartition(".")[2]
 
 
-def _without_unused(config: RunConfig) -> tuple[RunConfig, dict[str, str]]:
+def _without_unused(config: RunConfig, raw: Settings) -> tuple[RunConfig, dict[str, str]]:
     method = config.method.settings
     unused = unused_groups(target_of("method", method), method)
-    classifier = own_classifier(method, config.classifier) if "classifier" in unused else config.classifier
-    if classifier and classifier is config.classifier:  # `estimator: ${classifier}` does use the group
+    if isinstance(raw["method"], dict) and raw["method"].get("estimator") == "${classifier}":
         unused.pop("classifier", None)
-    return replace(
-        config, classifier=classifier, generator=Option() if "generator" in unused else config.generator
-    ), unused
+    if "classifier" in unused:
+        config = replace(config, classifier=own_classifier(method))
+    if "generator" in unused:
+        config = replace(config, generator=Option())
+    return config, unused
+
+
+def _generator_keys() -> set[str]:
+    """These may be set while there is no generator, so that one command sweeps with and without."""
+    return set(_all_keys({"generator": read_option("generator", "tvae")}))

@@ -56,8 +56,9 @@ class DatasetSpec:
             setattr(self, name, tuple(map(str, listed)))
         for switch in ("sensitive_as_feature", "screen", "flag_missing"):
             params.one_of(f"dataset.{switch}", getattr(self, switch), True, False)
-        if self.module is None and (self.presentation is not None or self.k is not None):
-            raise UserError("dataset.presentation and dataset.k belong to dataset=oulad.")
+        course = (self.module, self.presentation, self.k)
+        if course != (None, None, None) and (None in course or self.simulation):
+            raise UserError("dataset.module, dataset.presentation and dataset.k belong to dataset=oulad, together.")
         if self.pass_mark is not None:
             params.between("dataset.pass_mark", self.pass_mark, -1e15, 1e15)
         params.one_of("dataset.decimal", self.decimal, None, "point", "comma")

@@ -60,7 +60,7 @@ def chosen_parts(
         "generator": _part("generator", None if "generator" in unused else generator),
         "fairness": _part("fairness", fairness),
     }
-    if own := own_classifier(option.settings, Option()):
+    if own := own_classifier(option.settings):
         parts["classifier"] = own, estimator.estimator
     options = {group: option for group, (option, _) in parts.items()}
     return options, Recipe(**{group: part for group, (_, part) in parts.items()})

@@ -64,9 +64,9 @@ def unused_groups(method: Callable[..., Any], settings: Settings) -> dict[str, s
     return unused
 
 
-def own_classifier(method: Settings, offered: Option) -> Option:
+def own_classifier(method: Settings) -> Option:
     """A method's own `estimator` as the run's classifier, so that its control and its logs name that too."""
     own = method.get("estimator")
     if not isinstance(own, dict) or "_target_" not in own:
         return Option()
-    return offered if own == offered.settings else Option(own["_target_"].rpartition(".")[2], own)
+    return Option(own["_target_"].rpartition(".")[2], own)

@@ -75,7 +75,7 @@ def restore_recipe(saved: Description) -> FewLabelClassifier:
         typical_=saved["typical_row"],
         method_=restore(saved["method"]),
         decision_=Decision(saved["positive"], saved["class_weights"], saved["shift"], saved["threshold"]),
-        fairness_=None if thresholds is None else _fitted(GroupThresholds(), thresholds_=thresholds),
+        fairness_=None if thresholds is None else _fitted(GroupThresholds(), thresholds_=thresholds, columns_=[None]),
         calibrator_=restore(saved["calibrator"]),
     )
 

@@ -17,7 +17,7 @@ from fewlabel.labels import UNLABELLED, encode_labels, labelled_accuracy
 from fewlabel.methods.auto import AutoSSL
 from fewlabel.methods.views import view_positions
 from fewlabel.recipe.decision import Decision, unseen_proba
-from fewlabel.recipe.thresholds import Groups, GroupThresholds, group_names
+from fewlabel.recipe.thresholds import Groups, GroupThresholds
 
 Rows: TypeAlias = pd.DataFrame | ArrayLike
 _CHUNK_CELLS = 4_000_000  # encoded at a time when predicting, which bounds the memory
@@ -129,6 +129,11 @@ class FewLabelClassifier(ClassifierMixin, BaseEstimator):
             pool = np.vstack([real, self.encoder_.transform(synthetic_rows[features.columns])])
         marks = {"synthetic": np.arange(len(pool)) >= len(real)} if has_fit_parameter(method, "synthetic") else {}
         self.method_ = method.fit(pool, np.append(codes, np.full(len(pool) - len(real), UNLABELLED)), **marks)
+        if UNLABELLED in getattr(self.method_, "classes_", ()):
+            name = type(self.method_).__name__
+            raise UserError(
+                f"{name} takes unlabelled rows for a class. Make it a method's classifier, as in Supervised({name}())."
+            )
 
         self.decision_ = Decision(positive, getattr(self.method_, "decision_weights_", np.ones(len(self.classes_))))
         self.fairness_: GroupThresholds | None = None
@@ -163,7 +168,7 @@ class FewLabelClassifier(ClassifierMixin, BaseEstimator):
         encoded = [np.flatnonzero(np.isin(self.encoder_.source_, view)).tolist() for view in positions]
         return method.set_params(views=encoded)
 
-    def _fit_thresholds(self, real: Array, codes: Array, proba: Array, groups: Array) -> None:
+    def _fit_thresholds(self, real: Array, codes: Array, proba: Array, groups: pd.DataFrame | Array) -> None:
         scored, decision = ~np.isnan(proba[:, 0]), self.decision_
         calibrated, margin = proba[scored], decision.margin(proba[scored])[0]
         if not isinstance(self.method_, AutoSSL):
@@ -193,13 +198,14 @@ class FewLabelClassifier(ClassifierMixin, BaseEstimator):
     def _features(self, table: pd.DataFrame) -> pd.DataFrame:
         return table.drop(columns=self.group_columns) if self.group_columns else table
 
-    def _groups(self, table: pd.DataFrame, sensitive: Groups | None) -> Array:
+    def _groups(self, table: pd.DataFrame, sensitive: Any) -> pd.DataFrame | Array:
         if sensitive is None and self.group_columns_:
             sensitive = table[self.group_columns_]
-        groups = None if sensitive is None else group_names(sensitive)
-        if groups is None or len(groups) != len(table):
+        if sensitive is None or len(sensitive) != len(table):
             raise UserError("Group thresholds need each row's group: pass sensitive=, or set group_columns.")
-        return groups
+        if not hasattr(sensitive, "columns"):
+            return np.asarray(sensitive, dtype=object)
+        return sensitive.to_pandas() if hasattr(sensitive, "to_pandas") else sensitive
 
     def _proba_of(self, model: BaseEstimator, table: pd.DataFrame) -> Array:
         features, step = self._features(table), max(1, _CHUNK_CELLS // len(self.typical_))

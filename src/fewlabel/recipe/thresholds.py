@@ -1,5 +1,6 @@
 """Fairness on request: one threshold for each group, fitted on rows whose labels were not seen."""
 
+from numbers import Real
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -68,6 +69,7 @@ class GroupThresholds(BaseEstimator):
         weights = np.array([chance, 1 - chance] if self.needs_scores else [np.ones(len(margin))]) + 1e-9
         totals = weights.sum(axis=1)
         shared_rates = weights[:, margin > 0].sum(axis=1) / totals
+        self.columns_ = _column_names(sensitive)
         codes, names = pd.factorize(group_names(sensitive), sort=True)
         self.thresholds_ = {}
         for code, name in enumerate(names):
@@ -94,6 +96,13 @@ class GroupThresholds(BaseEstimator):
 
     def thresholds(self, sensitive: Groups) -> Array:
         """Each row's threshold."""
+        given = _column_names(sensitive)
+        if len(given) != len(self.columns_):
+            raise UserError(f"The groups were fitted on {len(self.columns_)} sensitive columns, got {len(given)}.")
+        if len(given) > 1 and None not in given + self.columns_:
+            if set(given) != set(self.columns_):
+                raise UserError(f"The groups were fitted on the columns {self.columns_}, got {given}.")
+            sensitive = np.asarray(sensitive, dtype=object)[:, [given.index(name) for name in self.columns_]]
         codes, names = pd.factorize(group_names(sensitive))
         by_group = [self.thresholds_.get(str(name), 0.0) for name in names]
         return np.array([*by_group, 0.0])[codes]  # a row with no group has the code -1
@@ -102,11 +111,27 @@ class GroupThresholds(BaseEstimator):
 def group_names(sensitive: Groups) -> Array:
     """One name a row. With several columns a group is a combination, such as "Female & part-time"."""
     values = np.asarray(sensitive, dtype=object)
-    if values.ndim == 1:
-        return values
-    if values.ndim != 2 or values.shape[1] == 0:
+    if values.ndim not in (1, 2) or values.shape[1:] == (0,):
         raise UserError(f"sensitive must have one value a row, in one or more columns, got the shape {values.shape}.")
-    if values.shape[1] == 1:
-        return values[:, 0]
-    first, *others = (pd.Series(column).astype("string") for column in values.T)
-    return first.str.cat(others, sep=" & ").to_numpy(object, na_value=None)
+    first, *others = (_as_names(column) for column in (values.T if values.ndim == 2 else [values]))
+    joined = first.str.cat(others, sep=" & ") if others else first
+    return joined.to_numpy(object, na_value=None)
+
+
+def _as_names(column: Array) -> pd.Series:
+    """1, 1.0 and True are one group, since a single blank turns a column of integers into floats."""
+    codes, distinct = pd.factorize(column)
+    names = [str(int(value) if _is_whole(value) else value) for value in distinct]
+    return pd.Series(np.array([*names, None], dtype=object)[codes], dtype="string")
+
+
+def _is_whole(value: object) -> bool:
+    return isinstance(value, Real | np.bool_) and float(value).is_integer()
+
+
+def _column_names(sensitive: Groups) -> list[str | None]:
+    """None for a column that has no name."""
+    if hasattr(sensitive, "columns"):
+        return [str(name) for name in sensitive.columns]
+    shape = np.shape(sensitive)
+    return [None] * (shape[1] if len(shape) > 1 else 1)

@@ -79,7 +79,7 @@ class Store:
                 database = Path(self.uri.removeprefix("sqlite:///")).resolve()
                 self.uri, self.folder = f"sqlite:///{database.as_posix()}", database.parent
                 if not database.exists() and not create:
-                    raise UserError(f"There are no runs yet: {database} does not exist. Run `fewlabel train` first.")
+                    raise UserError(f"There are no runs yet: {database} does not exist. Train a model first.")
                 self.folder.mkdir(parents=True, exist_ok=True)
                 with FileLock(self.folder / ".lock"):
                     _follow_move(database) if database.exists() else _create(database)
@@ -141,7 +141,7 @@ class Store:
                 raise unknown("experiment", name, sorted(set(names.values()) - {"Default"}))
             latest = self.client.search_runs(list(names), "tags.`fewlabel.key` != ''", max_results=1)
         if not latest:
-            raise UserError("There are no runs yet. Run `fewlabel train` first.")
+            raise UserError("There are no runs yet. Train a model first.")
         return names[latest[0].info.experiment_id]
 
 

@@ -12,7 +12,7 @@ from fewlabel import params as checks
 from fewlabel.config.overrides import Grid, Setting, grid_of, key_of, parse
 from fewlabel.config.planner import PlannedRun, Point, ignored
 from fewlabel.errors import UserError
-from fewlabel.experiment.run_config import RunConfig, Settings
+from fewlabel.experiment.run_config import KEYS, RunConfig, Settings
 from hydra_plugins.fewlabel_sweepers import grid
 
 # Searching these would only find the easiest data, so each of their values gets a study of its own.
@@ -70,6 +70,8 @@ class OptunaSweeper(grid.GridSweeper):
         if not searchable or len(settings) == 1:
             self.fixed[key] = settings
             return
+        if key.split(".")[0] not in KEYS and not settings[0].is_group and settings[0].prefix:
+            raise UserError(f"To search '{key}', give it a value in a config file: the winner is compared with that.")
         self.bounds[key] = settings
         self.space.setdefault(key, CategoricalDistribution([setting.value for setting in settings]))
 
