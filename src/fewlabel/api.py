@@ -199,7 +199,8 @@ def train(
     method : str, estimator or a list of them, default="auto"
         An option's name, such as "rasco", or an object, such as `Rasco(n_estimators=10)`. A list gives a run each.
     classifier : str, estimator or None, default=None
-        The base learner of a method that takes one; "auto" does not. None means "rf" for a name, and its own for an object.
+        The base learner of a method that takes one; "auto" does not.
+        None means "rf" for a name, and its own for an object.
     generator, fairness : str, estimator or None, default=None
         Such as "tvae", and "demographic_parity".
     labeled_ratio : float, default=1.0
@@ -343,9 +344,9 @@ def predict(
     Returns
     -------
     DataFrame
-        The id, `rank`, `score`, `prediction` (as text) and `reason_1` to `reason_3`. For a model without an id, the first
-        column is a DataFrame's `index` or a file's `line`. `attrs["notes"]` says how to read the scores, and
-        `attrs["rows"]` how many students were ranked.
+        The id, `rank`, `score`, `prediction` (as text) and `reason_1` to `reason_3`. For a model without an
+        id, the first column is a DataFrame's `index` or a file's `line`. `attrs["notes"]` says how to read the
+        scores, and `attrs["rows"]` how many students were ranked.
 
     Examples
     --------
