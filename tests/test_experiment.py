@@ -179,13 +179,13 @@ def test_naive_bayes_is_not_stored_where_a_class_is_one_row(cli):
 def test_a_users_own_options(cli):
     for group, text in {
         "dataset": "defaults: [_roles, _self_]\nname: own\npath: course.csv\ntarget: Outcome\npositive: dropout",
-        "method": "_target_: own_parts.Eager",
+        "method": "_target_: my_parts.Eager",
         "classifier": "_target_: sklearn.ensemble.ExtraTreesClassifier\nn_estimators: 3",
-        "generator": "_target_: own_parts.Again",
+        "generator": "_target_: my_parts.Again",
     }.items():
         Path("mine", group).mkdir(parents=True)
         Path("mine", group, "own.yaml").write_text(text)
-    Path("mine/own_parts.py").write_text(
+    Path("mine/my_parts.py").write_text(
         "from fewlabel import Resample, SelfTraining\nclass Again(Resample): pass\n"
         "class Eager(SelfTraining):\n    def _combine(self, probas): return sum(probas) ** 2\n"
     )
@@ -202,8 +202,8 @@ def test_a_users_own_options(cli):
         "n_jobs=1",
     )
     predict = ("predict", stored()[0].tags["model.uri"], "course.csv", "--out", "list.csv", "--top", 2)
-    assert "FEWLABEL_TRUST=own_parts.Eager" in cli(*predict, fails=True)
-    os.environ["FEWLABEL_TRUST"] = "own_parts.Eager"
+    assert "FEWLABEL_TRUST=my_parts.Eager" in cli(*predict, fails=True)
+    os.environ["FEWLABEL_TRUST"] = "my_parts.Eager"
     cli(*predict)
     assert len(pd.read_csv("list.csv")) == 2
     Path("mine/method/own.yaml").rename("mine/method/rasco.yaml")
