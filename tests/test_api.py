@@ -102,7 +102,10 @@ def test_estimator_objects_run_as_their_options_do():
         ({"folds": 1}, "^folds must be"),
         ({"dorp": ["Grade"]}, "Did you mean 'drop'"),
         ({"fairness": "equalized_odds", "sensitive": None}, r"column with sensitive\."),
-        ({"data": COURSE.assign(Grade=COURSE["Grade"].where(COURSE.index != 7, "EX"))}, r"row 7, .* missing=\['EX'\]"),
+        (
+            {"data": COURSE.assign(Grade=COURSE["Grade"].where(COURSE.index != 7, "ill"))},
+            r"row 7, .* missing=\['ill'\]",
+        ),
         ({"data": COURSE.to_numpy()}, "must be a DataFrame or the path"),
         ({"data": COURSE[:0]}, "no rows"),
     ],

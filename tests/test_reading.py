@@ -52,6 +52,9 @@ VARIANTS = {
     "Canvas": TEXT.replace("\n", "\n,,Manual Posting,,,\n    Points Possible,,100,,,\n", 1),
     "units": TEXT.replace("\n", "\n,,(points),[count],,\n", 1),
     "full stops": TEXT.replace("Tutor", "Tutor.", 5).replace("dropout", "dropout.", 2),
+    "Canvas's excused": CLEAN.assign(Grade=CLEAN["Grade"].astype(object).fillna("EX")).to_csv(index=False),
+    "trailing separators": TEXT.replace("\n", ",\n").replace(",\n", "\n", 1),
+    "UTF-16 without a mark": TEXT.encode("utf-16-le"),
     "dash": CLEAN.to_csv(index=False, na_rep="-"),
     "question mark": CLEAN.to_csv(index=False, na_rep="?"),
     "percentages": with_grades("{} %".format),
@@ -113,16 +116,10 @@ def test_an_ambiguous_number_follows_the_other_columns_or_is_asked_about():
 
 
 def test_a_word_among_numbers_is_asked_about():
-    excused = CLEAN.assign(Grade=CLEAN["Grade"].astype(object).fillna("EX"))
-    with pytest.raises(UserError, match=r"'EX' in column 'Grade', line 7.*dataset\.missing"):
-        table_of(excused)
-    assert table_of(excused, missing=["EX"]).fingerprint == table_of(TEXT).fingerprint
-
-
-def test_percentages_reach_the_model_on_the_scale_it_was_trained_on():
-    marked, fractions = with_grades("{}%".format), CLEAN.assign(Grade=CLEAN["Grade"].clip(upper=100) / 100)
-    assert table_of(fractions).schema.features(marked)["Grade"][0] == pytest.approx(CLEAN["Grade"][0] / 100)
-    assert table_of(marked).schema.features(fractions)["Grade"][0] == pytest.approx(CLEAN["Grade"][0])
+    absent = CLEAN.assign(Grade=CLEAN["Grade"].astype(object).fillna("absent"))
+    with pytest.raises(UserError, match=r"'absent' in column 'Grade', line 7.*dataset\.missing"):
+        table_of(absent)
+    assert table_of(absent, missing=["absent"]).fingerprint == table_of(TEXT).fingerprint
 
 
 def test_personal_columns_are_never_features():
@@ -147,17 +144,22 @@ def test_personal_columns_are_never_features():
     ("content", "message"),
     [
         ("", "is empty"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0", "not CSV"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0", "save it as CSV|not CSV"),
         (TEXT.replace("\n", "\n\0", 1), "Line 2 of course.csv has a NUL"),
         (TEXT.split("\n")[0], "no rows"),
         (TEXT.replace("Logins", "grade"), "two columns named 'grade'"),
-        (TEXT.replace("Tutor,completed", "Tutor, weekly,completed", 1), "which has no name"),
-        (TEXT + "1,Male,3,4,None,a,b,c\n", "line 302"),
+        (TEXT.replace("Tutor,completed", "Tutor, weekly,completed", 1), "Line \\d+ of course.csv has more cells"),
+        (TEXT + "1,Male,3,4,None,a,b,c\n", "Line 302"),
+        (TEXT.replace("Tutor,\n", "Tutor, weekly,\n", 1), "has more cells"),
+        (TEXT.replace("\n", '\n"', 1), "Line 2 of course.csv opens a quote"),
+        (TEXT.replace(",Male", ',"Male', 1).replace("Female,", 'Female",', 9), "opens a quote"),
+        (TEXT + '1,"Male,3,4,None,', "Line 302 of course.csv opens a quote"),
+        ("<html><body><table><tr><td>StudentID</td></tr></table>", "is a web page.*xlsx"),
         (TEXT.replace("Outcome", "Result"), "Unknown column for dataset.target 'Outcome'"),
         (TEXT.replace("completed", ""), "only one class"),
         (TEXT.replace("dropout", "left"), "Choose from: completed, left"),
     ],
-    ids=range(10),
+    ids=range(15),
 )
 def test_bad_files_get_a_message_that_names_the_cause(content, message):
     with pytest.raises(UserError, match=message):

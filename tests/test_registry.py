@@ -45,7 +45,9 @@ def test_the_list(cli, registered):
     assert ranked["score"].is_monotonic_decreasing
     top = ranked.head(10).merge(TERM)
     assert set(top["prediction"]) == {"dropout"}
-    assert top["reason_1"].isin([f"Grade = {g}" for g in top["Grade"]] + [f"Logins = {n}" for n in top["Logins"]]).all()
+    assert (
+        top["reason_1"].isin([f"Grade = {g:g}" for g in top["Grade"]] + [f"Logins = {n}" for n in top["Logins"]]).all()
+    )
     assert top["Grade"].mean() < 50
     assert "Caution" not in notes
 
@@ -143,10 +145,12 @@ def test_the_served_model_answers_json_and_csv_as_predict_does(cli, registered):
     server = subprocess.Popen(command, env=os.environ | environment, start_new_session=True)
     try:
         wait_for(lambda: listening(port) or server.poll() is not None)
+        next_term = rows.rename(columns={"Grade": "Mark", "Logins": "LOGINS (3407)"}).to_json(orient="records")
         bodies = [
             ("text/csv", rows.to_csv(index=False)),
             ("application/json", f'{{"dataframe_records": {rows.to_json(orient="records")}}}'),
             ("application/json", f'{{"dataframe_split": {rows.to_json(orient="split")}}}'),
+            ("application/json", f'{{"dataframe_records": {next_term}, "params": {{"rename": ["Mark=Grade"]}}}}'),
         ]
         for kind, body in bodies:
             request = urllib.request.Request(
@@ -214,3 +218,23 @@ def test_the_ui_serves_the_runs_table_on_loopback(cli):
         ui.terminate()
         print(ui.communicate(timeout=60)[0])  # shown on failure: it says if the server stopped
     wait_for(lambda: not listening(port), 30)
+
+
+@pytest.mark.parametrize("folder", ["My%20Course", "Which?", "50% #1 é"])
+def test_a_store_lives_in_a_folder_of_any_name(cli, folder, monkeypatch, tmp_path):
+    Path(folder).mkdir()
+    monkeypatch.chdir(folder)
+    course().to_csv("course.csv", index=False)
+    search = ("experiment=tune", "method=cobc", "classifier=dt", "method.n_estimators=range(2,4)", "generator=none")
+    cli("train", *file_arguments("course.csv"), "cv.folds=2", *search, "hydra.sweeper.n_trials=1")
+    cli("register", "--name", "course")
+    cli("report", "--out", "report")
+    assert (
+        len(
+            listed(cli, "course.csv", "--top", 2, "--tracking-uri", f"sqlite:///{tmp_path / folder}/mlruns/mlflow.db")[
+                0
+            ]
+        )
+        == 2
+    )
+    assert [path.name for path in tmp_path.iterdir()] == [folder]

@@ -5,8 +5,7 @@ These functions return data and print nothing. Bad input raises `fewlabel.errors
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict, Unpack
@@ -15,18 +14,18 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from fewlabel import params
-from fewlabel.data.schema import matched
 from fewlabel.data.spec import Protocol
-from fewlabel.errors import UserError, unknown
+from fewlabel.errors import UserError, python_terms, reworded, unknown
 from fewlabel.experiment.events import Listener
 from fewlabel.experiment.from_python import Choice, chosen_parts, file_option, named_apart, plain
 from fewlabel.experiment.options import unused_groups
 from fewlabel.experiment.run_config import RunConfig, Tracking
 from fewlabel.experiment.sweep import Sweep
 from fewlabel.experiment.tables import Tables
-from fewlabel.lists.ranking import rank
-from fewlabel.reading.cells import as_text, key
-from fewlabel.reading.files import read_frame, read_table
+from fewlabel.lists.ranking import ranked_list
+from fewlabel.reading.cells import key
+from fewlabel.reading.columns import Hints
+from fewlabel.reading.files import read_frame
 from fewlabel.report.card import model_card
 from fewlabel.tracking.choice import Comparison
 from fewlabel.tracking.models import load_model
@@ -50,7 +49,9 @@ class DatasetKeys(TypedDict, total=False):
     name: str
     protected: str
     cohort: str
+    cohort_order: Sequence[str]
     drop: Columns
+    keep: Columns
     late: Columns
     categorical: Columns
     views: Mapping[str, Sequence[str]]
@@ -59,6 +60,8 @@ class DatasetKeys(TypedDict, total=False):
     flag_missing: bool
     missing: str | Sequence[str]
     decimal: Literal["point", "comma"]
+    encoding: str
+    outcomes: Mapping[str, str | None]
     blank_outcome: str
     pass_mark: float
     prevalence: float
@@ -243,7 +246,7 @@ def train(
     option = file_option(
         {"path": path, "target": target, "positive": positive, "id": id, "sensitive": sensitive, **dataset}
     )
-    with _in_python_terms(), threadpool_limits(1):
+    with reworded(python_terms), threadpool_limits(1):
         configs, recipes, unused_by_method = [], {}, []
         for one in method if isinstance(method, list | tuple) else [method]:
             options, recipe = chosen_parts(one, classifier, generator, fairness)
@@ -263,7 +266,7 @@ def train(
         for group, choice in (("classifier", classifier), ("generator", generator)):
             if choice not in (None, "none") and not any(group not in unused for unused in unused_by_method):
                 raise UserError(f"{group} would not be used, since the method {unused_by_method[0][group]}.")
-        listener, tables = Listener(), Tables(None if frame is None else read_frame(frame))
+        listener, tables = Listener(), Tables(None if frame is None else read_frame(frame, id))
         with Sweep(lambda config: recipes[config.identity()], _address(store), listener, tables) as sweep:
             outcome = sweep.run(named_apart(configs), resume=False)
         if problem := outcome.problem():
@@ -272,7 +275,7 @@ def train(
     notes = listener.notes + [
         f"The model of {run.name} was {run.tags['model.note']}." for run in runs if "model.note" in run.tags
     ]
-    return Runs(runs, map(_python_terms, notes))
+    return Runs(runs, map(python_terms, notes))
 
 
 def register(
@@ -326,7 +329,16 @@ def register(
 
 
 def predict(
-    model: RegisteredModel | str | os.PathLike[str], data: Data, *, top: int | None = None, store: StoreLike = None
+    model: RegisteredModel | str | os.PathLike[str],
+    data: Data,
+    *,
+    top: int | None = None,
+    rename: Mapping[str, str] | None = None,
+    units: Mapping[str, str] | None = None,
+    missing: str | Sequence[str] = (),
+    decimal: Literal["point", "comma"] | None = None,
+    encoding: str | None = None,
+    store: StoreLike = None,
 ) -> pd.DataFrame:
     """Rank students from most to least at risk, with reasons.
 
@@ -338,6 +350,16 @@ def predict(
         A row for each student, with the columns that the model was trained on.
     top : int or None, default=None
         Keep only this many.
+    rename : dict or None, default=None
+        For a column that has a new name, the name that it had at training.
+    units : dict or None, default=None
+        By column, the unit that settles a doubt which an error has named, such as `{"Quiz": "fraction"}`.
+    missing : str or list of str, default=()
+        More ways of writing "no value".
+    decimal : {"point", "comma"} or None, default=None
+        The decimal mark, where neither the training range nor the file settles it.
+    encoding : str or None, default=None
+        Of a CSV file, where the detected one is wrong.
     store : path, str, Store or None, default=None
         Where to look a URI up, as in `train`.
 
@@ -346,7 +368,7 @@ def predict(
     DataFrame
         The id, `rank`, `score`, `prediction` (as text) and `reason_1` to `reason_3`. For a model without an
         id, the first column is a DataFrame's `index` or a file's `line`. `attrs["notes"]` says how to read the
-        scores, and `attrs["rows"]` how many students were ranked.
+        scores, `attrs["rows"]` how many students were ranked, and `attrs["skipped"]` why each other row was not.
 
     Examples
     --------
@@ -367,20 +389,11 @@ def predict(
         loaded = load_model(str(model), _address(store))
     else:
         raise UserError(f"model must be what api.register returned, or a URI, got a {type(model).__name__}.")
-    id_column = loaded.schema.id
-    frame = _frame(data, id_column)
-    if frame is None:
-        raw = read_table(Path(str(data)).expanduser(), loaded.schema.kinds)
-        ids = as_text(matched(raw, [id_column])[id_column] if id_column else raw.index.to_series())
-        ranked, notes = rank(loaded, raw, ids, top)
-    else:
-        with _in_python_terms():
-            raw = read_frame(frame)
-            # The caller's own values, so that the list joins to their frame.
-            ids = matched(frame, [id_column])[id_column] if id_column else pd.Series(list(frame.index), name="index")
-            ranked, notes = rank(loaded, raw, ids, top)
-    ranked.attrs = {"notes": notes, "rows": len(raw)}
-    return ranked
+    with reworded(python_terms):
+        hints = Hints(decimal, (missing,) if isinstance(missing, str) else tuple(map(str, missing)), units or {})
+        frame = _frame(data, loaded.schema.id)
+        source = Path(str(data)).expanduser() if frame is None else frame
+        return ranked_list(loaded, source, hints, rename or {}, encoding, top)
 
 
 def report(
@@ -456,21 +469,3 @@ def _frame(data: Data, id_column: str | None) -> pd.DataFrame | None:
     if id_column and key(id_column) not in map(key, frame.columns):
         return frame.reset_index([name for name in frame.index.names if name and key(name) == key(id_column)])
     return frame
-
-
-@contextmanager
-def _in_python_terms() -> Iterator[None]:
-    try:
-        yield
-    except UserError as error:
-        error.args = (_python_terms(str(error)),)
-        raise
-
-
-def _python_terms(text: str) -> str:
-    """Messages name the command line's keys, such as `dataset.drop`. Here those are arguments."""
-    text = re.sub(r"\bdataset\.(\w+)=\[(.*?)\]", lambda found: f"{found[1]}=[{found[2]!r}]", text)
-    text = text.replace("dataset.decimal=comma or point", "decimal='comma' or 'point'")
-    text = re.sub(r"(?<=\w)=(true|false)\b", lambda found: found[0].title(), text)
-    keys = "|".join([*DatasetKeys.__annotations__, *train.__annotations__])
-    return re.sub(rf"\b(?:dataset|tracking|cv)\.({keys})\b", r"\1", text)

@@ -1,7 +1,8 @@
 """Errors that the user can put right, shown as one line without a traceback."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -16,6 +17,31 @@ def unknown(what: str, given: object, choices: Iterable[object]) -> UserError:
     hint = f" Did you mean '{close[0]}'?" if close else ""
     listed = ", ".join(names[:60]) + (f" and {len(names) - 60} more" if len(names) > 60 else "")
     return UserError(f"Unknown {what} '{given}'.{hint} Choose from: {listed or 'nothing yet'}.")
+
+
+def python_terms(text: str) -> str:
+    """Messages name the command line's keys, such as `dataset.drop`. In Python those are arguments."""
+
+    def argument(found: re.Match[str]) -> str:
+        name, equals, value = found[2].rpartition("=")
+        if equals:
+            return f"{found[1]}={ {name: value or None} }"
+        return f"{found[1]}={found[2].split(',') if found[1] == 'cohort_order' else [found[2]]}"
+
+    text = re.sub(r"\bdataset\.(\w+)=\[(.*?)\](?=[.;]|$)", argument, text)
+    text = text.replace("dataset.decimal=comma or point", "decimal='comma' or 'point'")
+    text = re.sub(r"(?<=\w)=(true|false)\b", lambda found: found[0].title(), text)
+    return re.sub(r"(?<![\w/'])(?:dataset|tracking|cv)\.(?=[a-z])", "", text)
+
+
+@contextmanager
+def reworded(reword: Callable[[str], str]) -> Iterator[None]:
+    """Put the errors of a block in the terms of the door that the user came through."""
+    try:
+        yield
+    except UserError as error:
+        error.args = (reword(str(error)),)
+        raise
 
 
 def one_line(error: BaseException) -> str:

@@ -33,4 +33,4 @@ def write_csv(table: pd.DataFrame, path: Path | BinaryIO) -> None:
     for position, kind in enumerate(safe.dtypes):
         if kind.kind == "O":
             safe.isetitem(position, safe.iloc[:, position].map(_inert, na_action="ignore"))
-    safe.to_csv(path, index=False)
+    safe.to_csv(path, index=False, encoding="utf-8-sig")  # without its mark, Excel misreads UTF-8

@@ -1,11 +1,14 @@
 """Rank a file's rows by their score for the positive class, with reasons."""
 
 import argparse
+import functools
+import re
+import shlex
 from pathlib import Path
 
 from fewlabel import params
 from fewlabel.cli import console
-from fewlabel.errors import UserError
+from fewlabel.errors import UserError, reworded
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,6 +16,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", type=Path, help="CSV, TSV, xlsx or Parquet")
     parser.add_argument("--out", metavar="FILE", type=Path, required=True, help=".xlsx, .csv or .parquet")
     parser.add_argument("--top", metavar="K", type=int, help="only the first K rows")
+    add = functools.partial(parser.add_argument, action="append", default=[])
+    add("--rename", metavar="NEW=OLD", help="a column's name in this file, and its name at training")
+    add(
+        "--unit",
+        metavar="COLUMN=UNIT",
+        help="settles a doubt: percent, fraction, points, seconds, minutes, hours or days",
+    )
+    add("--missing", metavar="TEXT", help="one more way of writing 'no value'")
+    parser.add_argument("--decimal", choices=["point", "comma"], help="the decimal mark, where the file leaves doubt")
+    parser.add_argument("--encoding", metavar="NAME", help="such as cp1251, where the detected one is wrong")
 
 
 def run(options: argparse.Namespace) -> None:
@@ -23,10 +36,25 @@ def run(options: argparse.Namespace) -> None:
     if options.out.exists() and (options.out.is_dir() or options.out.samefile(options.file)):
         raise UserError(f"--out {options.out} is the input file or a folder. Choose another name.")
 
-    from fewlabel import api
+    from fewlabel.data.spec import pairs_of
+    from fewlabel.lists.ranking import ranked_list
     from fewlabel.lists.writing import write_list
+    from fewlabel.reading.columns import Hints
+    from fewlabel.tracking.models import load_model
 
-    ranked = api.predict(options.model, options.file, top=options.top, store=options.tracking_uri)
+    hints = Hints(options.decimal, tuple(options.missing), pairs_of("--unit", options.unit))
+    model = load_model(options.model, options.tracking_uri)
+    with reworded(_as_options):
+        ranked = ranked_list(
+            model, options.file, hints, pairs_of("--rename", options.rename), options.encoding, options.top
+        )
     write_list(ranked, options.out)
     console.say(f"Wrote {len(ranked):,} of {ranked.attrs['rows']:,} rows to {options.out}.")
     console.say("\n".join(ranked.attrs["notes"]))
+
+
+def _as_options(text: str) -> str:
+    """Messages name `train`'s keys, such as `dataset.missing=[EX]`. Here those are options."""
+    text = text.replace("dataset.units", "dataset.unit").replace("dataset.decimal=", "--decimal ")
+    text = re.sub(r"dataset\.(\w+)=\[(.*?)\](?=[.;])", lambda found: f"--{found[1]} {shlex.quote(found[2])}", text)
+    return re.sub(r"dataset\.(encoding|rename|unit)\b", r"--\1", text)

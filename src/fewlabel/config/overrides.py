@@ -15,7 +15,7 @@ from fewlabel.errors import UserError
 
 _TEXTS = {"tracking.experiment", "tracking.uri", *(f"dataset.{key}" for key in TEXT_KEYS)}
 _LISTS = {f"dataset.{key}" for key in LIST_KEYS}
-_ITEM = re.compile(r"""(?:^|,)\s*('[^']*'|"[^"]*"|(?:\[[^\]]*\]|\([^)]*\)|\$\{[^}]*\}|[^,])*)""")
+_ITEM = re.compile(r"""(?:^|,)\s*('[^']*'|"[^"]*"|(?:\[(?:\[[^\]]*\]|[^\]])*\]|\([^)]*\)|\$\{[^}]*\}|[^,])*)""")
 
 
 @dataclass(frozen=True)
@@ -104,5 +104,5 @@ def _quoted(text: str) -> str:
 def _quoted_list(text: str) -> str:
     if re.fullmatch(r"\$\{[^}]*\}", text):  # it may stand for a list
         return _quoted(text)
-    inside = text[1:-1] if text.startswith("[") and text.endswith("]") else text
+    inside = text[1:-1] if re.fullmatch(r"\[(\[[^\]]*\]|[^\[\]])*\]", text) else text  # but not in [Q1],[Q2]
     return f"[{','.join(_quoted(name) for name in _split(inside) if name not in ('', 'null'))}]"

@@ -6,7 +6,6 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import pooch
 from filelock import FileLock
 
@@ -15,22 +14,22 @@ from fewlabel.data.simulation import simulate
 from fewlabel.data.spec import DatasetSpec
 from fewlabel.errors import UserError
 from fewlabel.files import replacing
-from fewlabel.reading.files import read_table
+from fewlabel.reading.files import RawTable, read_table
 
 
 def data_folder() -> Path:
     return Path(os.environ.get("FEWLABEL_DATA") or pooch.os_cache("fewlabel")).expanduser()
 
 
-def raw_rows(spec: DatasetSpec) -> pd.DataFrame:
+def raw_rows(spec: DatasetSpec) -> RawTable:
     if spec.simulated:
-        return simulate(str(spec.simulation))
+        return RawTable(simulate(str(spec.simulation)))
     if not spec.path and not spec.source:
         raise UserError("Name your file with dataset.path=FILE.")
     path = Path(spec.path).expanduser() if spec.path else fetch(spec.name, spec.source or {})
     if spec.module is not None:
-        return early_snapshot(path, spec.module, str(spec.presentation), spec.k)
-    return read_table(path, [name for name in (spec.target, spec.id, *spec.sensitive) if name])
+        return RawTable(early_snapshot(path, spec.module, str(spec.presentation), spec.k))
+    return read_table(path, [name for name in (spec.target, *spec.sensitive) if name], spec.id, spec.encoding)
 
 
 def fetch(name: str, source: dict[str, Any]) -> Path:

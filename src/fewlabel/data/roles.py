@@ -1,4 +1,4 @@
-"""Which columns of a user's file must not be features."""
+"""What a column of a user's file is: a quantity, a category, or no feature at all."""
 
 import re
 import unicodedata
@@ -7,22 +7,40 @@ import numpy as np
 import pandas as pd
 
 from fewlabel.arrays import Array
-from fewlabel.reading.cells import as_text
+from fewlabel.errors import UserError
+from fewlabel.reading import lms
+from fewlabel.reading.cells import as_text, key
+from fewlabel.reading.columns import CellReader, Column
+from fewlabel.reading.numbers import PLAIN
 
+# Patterns for a heading's words.
+_THING = (
+    r"course|module|program|school|class|group|section|campus|subject|department|faculty|unit|degree|major|track"
+    r"|city|town|state|country|county|region|district|province|site|college|institution|language|device|browser"
+)
 _PERSON = (
-    r"(?!.*(course|module|program|school|class|group|section|campus|subject|department|faculty|unit)).*name"
-    r"|student|learner|surname|forename|login|(pre)?nom|nombre|apellidos?|nome"
-    r"|ονομα|επωνυμο|επιθετο|ονοματεπωνυμο|πατρωνυμο"
+    rf"(?!.*({_THING})).*name|student|learner|pupil|login|(pre)?nom|nombre|apellidos?|nome"
+    r"|ονομα|επωνυμο|επιθετο|ονοματεπωνυμο|πατρωνυμο|фио|имя|фамилия|姓名"
 )
 _CONTACT = r"\b(phone|telephone|mobile|tel|street|postcode|zip|ssn|passport|ip|τηλεφωνο)\b"
-_ID = r"\b(id|uid|uuid|idnumber|studentid|userid|number|no|nr|num|code|key|index|row|matricul\w*|αμ|κωδικος)$|^id\b|^#$"
-_NOTES = r"\b(comments?|notes|remarks?|feedback|description|σχολια|παρατηρησεις)\b"
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = (
-    rf"(?i)([a-z]+,? )?(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){{1,2}}"
-    rf"|\d\d?[ -]{_MONTH},?[ -]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})([ T,].*)?"
+_ID = r"\b(id|uid|uuid|idnumber|(student|user|course|class)id|code|matri[ck]\w*|αμ|κωδικος)$|^id\b|^#$"
+_NUMBERED = r"\b(number|no|nr|num|key|row)$"
+_PERSONAL = r"^(id|uid|uuid|idnumber|id number|#)$|\b(student|learner|pupil|user|sis|login|person|candidate|matri[ck])"
+_MEASURE = (
+    r"\b(sec(ond)?s?|m(illi)?s|min(ute)?s?|hours?|days?|duration|online|spent|clicks?|views?|visits?|logins|posts?|count"
+    r"|attempts?|score|marks?|grade|points|quiz|index|rank|income|fees?|amount|bytes|words|credits?|age|total)\b"
 )
-_DATE_REASON = "dates, which do not carry over to another term; give days since the course began"
+_NOTES = r"\b(comments?|notes|remarks?|feedback|description|σχολια|παρατηρησεις)\b"
+
+# Patterns for cells. With a year of two digits and dots, 09.03.01 is a programme's code and 09.03.24 a date.
+_MONTH = r"(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
+_DAY = r"([0-2]?\d|3[01])"
+_DATE = (
+    rf"([a-z]+,? )?(\d{{4}}[-/.]{_DAY}[-/.]{_DAY}|{_DAY}[-/.]{_DAY}[-/.](\d{{4}}|(1[5-9]|[23]\d))"
+    rf"|{_DAY}[-/]{_DAY}[-/]\d\d|{_DAY}\.?[ -]{_MONTH}(,?[ -]\d{{2,4}})?|{_MONTH} {_DAY},? \d{{4}})([ t,].*)?"
+)
+_DATES = "dates, which do not carry over to another term; give days since the course began"
+_FEW_VALUES = 6  # a column with no more distinct values than this is a category, whatever its name
 
 
 def _words(name: str) -> str:
@@ -31,47 +49,86 @@ def _words(name: str) -> str:
     return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|[_\-.()/]", " ", bare).lower().split())
 
 
-def unfit_numbers(name: str, numbers: Array) -> str | None:
-    """Why a column of numbers is no feature, or None if it may be one."""
-    known, words = numbers[~np.isnan(numbers)], _words(name)
+def feature_of(name: str, reader: CellReader, *, screen: bool) -> Column | str:
+    """The column as a feature, or the reason why it is none. Without `screen`, every column is one."""
+    cells, words = reader.table[name], _words(name)
+    if screen and key(name) == lms.DOWNLOAD_TIME:
+        return "the time of the download"
+    is_typed_category = cells.dtype.kind in "bM" or isinstance(cells.dtype, pd.CategoricalDtype)
+    share = 0 if is_typed_category else reader.parsed(name).share_of_numbers()
+    # A few words among many numbers are notes such as "absent", which reading asks the user about.
+    if share < 1 and (share < 0.5 or cells.nunique() <= _FEW_VALUES):
+        return (screen and _unfit_text(words, cells)) or reader.learn_category(name)
+    is_label = re.search(f"{_ID}|{_CONTACT}", words) and not re.search(_MEASURE, words)
+    if screen and share < 1 and (is_label or _looks_like_dates(cells)):
+        return _unfit_text(words, cells) or reader.learn_category(name)
+    parsed = reader.parsed(name)
+    if screen and (parsed.form[:-1] <= PLAIN).all():
+        numbers = parsed.point[parsed.codes]
+        known = numbers[~np.isnan(numbers)]
+        if len(known) and not (known % 1).any() and not re.search(_MEASURE, words):
+            if reason := _unfit_integers(words, known):
+                return reason
+            if re.search(_ID, words) or re.fullmatch(rf"({_THING})\w* (number|no|nr)", words):
+                return reader.learn_category(name)
+    try:
+        return reader.learn_number(name)
+    except UserError as error:
+        error.args = (f"{error} Or leave the column out with dataset.drop.",)
+        raise
+
+
+def _unfit_integers(words: str, known: Array) -> str | None:
     distinct = np.unique(known)
-    if len(distinct) < 20 or (distinct % 1).any():
+    if len(distinct) < 2:
         return None
+    all_differ, steps = len(distinct) >= max(0.9 * len(known), 5), np.diff(distinct)
     if re.search(_CONTACT, words) and np.median(distinct) >= 1000:
         return "contact details"
-    unique = len(distinct) > 0.9 * len(known)
-    counts_rows = unique and distinct[-1] - distinct[0] < 1.05 * len(distinct) and len(distinct) > 101
-    long = unique and distinct[0] >= 10**5 and distinct[-1] < 10 * distinct[0]
-    named = re.search(_ID, words) and (len(distinct) > 0.5 * len(known) or re.search(r"\bid\b", words))
-    return "an id" if counts_rows or long or named or (np.diff(known) == 1).all() else None
+    if re.search(f"{_ID}|{_NUMBERED}", words) and re.search(_PERSONAL, words) and len(distinct) > _FEW_VALUES:
+        return "an id"
+    if re.search(_ID, words) and len(distinct) > max(0.5 * len(known), _FEW_VALUES):
+        return "an id"
+    if distinct[0] > 1e9 and distinct[-1] < 2.2e9 and re.search(r"time|date|\bat$|last", words):
+        return _DATES
+    if all_differ and len(distinct) >= 8 and (steps == steps[0]).all():
+        return "it counts the rows"
+    digits = len(f"{distinct[-1]:.0f}")
+    equally_long = distinct[0] >= 10 ** (digits - 1)
+    # Six digits may be a count of seconds, but such counts do not all begin alike.
+    is_long = (
+        digits > 6 or (digits == 6 and distinct[-1] < 1.5 * distinct[0]) or (digits > 3 and re.search(_NUMBERED, words))
+    )
+    if all_differ and equally_long and is_long:
+        return f"it looks like an id: nearly all its numbers differ, and all have {digits} digits"
+    return None
 
 
-def unfit_text(name: str, cells: pd.Series) -> str | None:
-    """Why a column of text is no feature, or None if it is a category."""
-    if cells.dtype.kind in "mM":
-        return _DATE_REASON
-    text, words = as_text(cells).dropna(), _words(name)
-    sample, distinct = text.head(2000), text.str.lower().nunique()
+def _looks_like_dates(cells: pd.Series) -> bool:
+    sample = as_text(cells.dropna().head(2000)).dropna().str.lower()
+    return cells.dtype.kind == "M" or (len(sample) > 0 and sample.str.fullmatch(_DATE).mean() > 0.7)
+
+
+def _unfit_text(words: str, cells: pd.Series) -> str | None:
+    if _looks_like_dates(cells):
+        return _DATES
+    text = as_text(cells).dropna()
+    sample, n_distinct = text.head(2000), text.str.lower().nunique()
     if sample.empty:
         return None
     if sample.str.contains(r"\S@\S+\.\S").mean() > 0.2:
         return "e-mail addresses"
-    if sample.str.fullmatch(_DATE).mean() > 0.5:
-        return _DATE_REASON
-    if re.fullmatch(_PERSON, words) and distinct > 2:
+    if re.fullmatch(_PERSON, words) and n_distinct > (2 if words.endswith("name") else _FEW_VALUES):
         return "names"
-    if distinct <= 5:
+    if n_distinct < _FEW_VALUES:
         return None
-    if re.search(_CONTACT, words):
+    spaces = sample.str.count(" ").mean()
+    if re.search(_CONTACT, words) and sample.str.contains(r"\d").mean() > 0.5:
         return "contact details"
-    if re.search(_NOTES, words) or (distinct > 20 and sample.str.count(" ").mean() >= 5):
+    if re.search(_ID, words) and re.search(_PERSONAL, words):
+        return "an id"
+    if n_distinct > 0.5 * len(text):
+        return "a different value in most rows, as ids, names and free text have"
+    if (re.search(_NOTES, words) and spaces >= 1) or (n_distinct > max(20, 0.2 * len(text)) and spaces >= 5):
         return "free text"
-    if distinct > 0.5 * len(text) or (distinct > 50 and distinct > 0.1 * len(text)):
-        return "a different value for most rows: ids, names or free text"
     return None
-
-
-def unfit_label(name: str) -> str | None:
-    """Why a column that mixes numbers and text is no feature, going by its name alone."""
-    words = _words(name)
-    return "contact details" if re.search(_CONTACT, words) else "an id" if re.search(_ID, words) else None

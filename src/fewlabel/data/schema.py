@@ -1,17 +1,17 @@
 """How raw columns become features and groups. Saved with a model, so new rows are read as the old were."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fewlabel.arrays import Array
-from fewlabel.errors import UserError
-from fewlabel.reading.cells import NumberReader, categories, key
+from fewlabel.errors import UserError, unknown
+from fewlabel.reading.columns import CellReader, Column, Hints
+from fewlabel.reading.headings import match_names
 
-NUMBER, FRACTION, PERCENT, CATEGORY = "number", "fraction", "percent", "category"
 SMALLEST_GROUP = 10  # nothing is reported about fewer people
 MERGED = "(small groups)"
 
@@ -20,16 +20,14 @@ MERGED = "(small groups)"
 class Sensitive:
     """A sensitive column. Numbers are cut into bands at `edges`; categories are named by `names`."""
 
-    column: str
+    column: Column
     names: dict[str, str]
     edges: list[float] | None = None
     otherwise: str | None = None  # the group of a value that `names` lacks
 
-    def groups(self, raw: pd.DataFrame, numbers: NumberReader, missing: tuple[str, ...]) -> Array:
-        if self.edges is None:
-            keys = pd.Series(categories(raw[self.column], missing))
-        else:
-            values = numbers.read(self.column)
+    def groups(self, values: Array) -> Array:
+        keys = pd.Series(values)
+        if self.edges is not None:
             keys = pd.Series(np.searchsorted(self.edges, values).astype(str)).mask(np.isnan(values))
         named = keys.map(self.names).astype(object)
         return named.where(named.notna(), self.otherwise).where(keys.notna(), None).to_numpy()
@@ -37,55 +35,74 @@ class Sensitive:
 
 @dataclass
 class Schema:
-    kinds: dict[str, str]  # each feature's kind
+    columns: list[Column]  # the features
     sensitive: list[Sensitive]
     classes: list[str]
     positive: int
     target: str
     id: str | None = None
-    decimal: str | None = None
     missing: tuple[str, ...] = ()
+    decimal: str | None = None  # only in models of format 1, which apply it where a file leaves doubt
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Schema":
-        sensitive = [Sensitive(**column) for column in saved["sensitive"]]
-        return cls(**{**saved, "sensitive": sensitive, "missing": tuple(saved["missing"])})
+        columns = [Column(**column) for column in saved["columns"]]
+        sensitive = [Sensitive(**(one | {"column": Column(**one["column"])})) for one in saved["sensitive"]]
+        parts: dict[str, Any] = {"columns": columns, "sensitive": sensitive, "missing": tuple(saved["missing"])}
+        return cls(**(saved | parts))
 
-    def features(self, raw: pd.DataFrame) -> pd.DataFrame:
-        raw = matched(raw, self.kinds)
-        numbers, columns = NumberReader(raw, self.decimal, self.missing), {}
-        for name, kind in self.kinds.items():
-            if kind == CATEGORY:
-                columns[name] = categories(raw[name], self.missing)
-                continue
-            # A spreadsheet holds 85% as 0.85 and exports it as "85%". Both must reach the model on one scale.
-            values, marked = numbers.read(name), numbers.is_percent(name)
-            if kind == FRACTION and marked:
-                values = values / 100
-            elif kind == PERCENT and not marked and not (np.abs(values) > 1).any():
-                values = values * 100
-            columns[name] = values
-        return pd.DataFrame(columns, index=range(len(raw)))
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
 
-    def audits(self, raw: pd.DataFrame) -> dict[str, Array]:
+    def reader(self, raw: pd.DataFrame, hints: Hints, *, with_groups: bool = False) -> CellReader:
+        """For new rows, whose columns may stand in another order and be spelt a little differently."""
+        needed = self.names + [one.column.name for one in self.sensitive if with_groups]
+        matches = find_columns(needed, raw.columns)
+        named = match_names(hints.units, needed)
+        for name in hints.units.keys() - named.keys():
+            raise unknown("column for dataset.units", name, needed)
+        units = {str(named[name]): unit for name, unit in hints.units.items()}
+        # The file's other columns stay, since they too show its decimal mark.
+        table = raw.rename(columns={found: name for name, found in matches.items()}, copy=False)
+        return CellReader(table, replace(hints, missing=(*self.missing, *hints.missing), units=units), self.decimal)
+
+    def features(self, reader: CellReader, *, training: bool = False) -> pd.DataFrame:
+        columns = {column.name: reader.read(column, training=training) for column in self.columns}
+        return pd.DataFrame(columns, index=range(len(reader.table)))
+
+    def audits(self, reader: CellReader, *, training: bool = False) -> dict[str, Array]:
         """Each sensitive column's groups, and last their intersection. None stands for no known group."""
-        raw = matched(raw, [column.column for column in self.sensitive])
-        numbers = NumberReader(raw, self.decimal, self.missing)
-        audits = {column.column: column.groups(raw, numbers, self.missing) for column in self.sensitive}
+        audits = {one.column.name: one.groups(reader.read(one.column, training=training)) for one in self.sensitive}
         if len(audits) > 1:
-            first, *others = map(pd.Series, audits.values())
-            joined = first.astype("string").str.cat([o.astype("string") for o in others], sep=" & ")
-            audits[" & ".join(audits)] = joined.to_numpy(object, na_value=None)
+            first, *others = (pd.Series(groups, dtype="string") for groups in audits.values())
+            audits[" & ".join(audits)] = first.str.cat(others, sep=" & ").to_numpy(object, na_value=None)
         return audits
 
 
-def matched(raw: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
-    """The columns with these names, whatever their order, case and spacing."""
-    have = {key(column): column for column in raw.columns}
-    if absent := [f"'{name}'" for name in names if key(name) not in have]:
-        found = ", ".join(map(str, raw.columns[:60]))
-        raise UserError(f"The model needs the column {', '.join(absent)}, which is missing. Found: {found}.")
-    return pd.DataFrame({name: raw[have[key(name)]] for name in names}, index=raw.index, copy=False)
+def find_columns(needed: list[str], headings: Iterable[object]) -> dict[str, object]:
+    matches = match_names(needed, headings)
+    if absent := [name for name in needed if name not in matches]:
+        spare = [str(heading) for heading in headings if heading not in matches.values()]
+        raise UserError(
+            f"The model needs the column {', '.join(map(repr, absent))}, which is missing. "
+            f"The other columns are: {', '.join(spare[:60]) or 'none'}. "
+            f"If it has a new name, say so with dataset.rename=[NEW NAME={absent[0]}]."
+        )
+    return matches
+
+
+def renamed(raw: pd.DataFrame, pairs: Mapping[str, str]) -> pd.DataFrame:
+    """Each pair has a heading of the table and the name that the model knows it by, in either order."""
+    names = {}
+    for pair in pairs.items():
+        found = {name: heading for name in pair for heading in match_names([name], raw.columns).values()}
+        if not found:
+            raise unknown("column for dataset.rename", pair[0], raw.columns)
+        old, new = pair if pair[0] in found else pair[::-1]
+        names[found[old]] = new
+    replaced = [heading for heading in match_names(names.values(), raw.columns).values() if heading not in names]
+    return raw.drop(columns=replaced).rename(columns=names) if names else raw
 
 
 def without_small_groups(groups: Array) -> Array:

@@ -1,5 +1,6 @@
 """How a dataset is read and split: the `dataset` and `cv` keys of a run."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,8 +8,21 @@ from fewlabel import params
 from fewlabel.errors import UserError
 
 # Keys that hold the user's own text, or a list of it.
-TEXT_KEYS = ("name", "path", "target", "positive", "protected", "id", "cohort", "blank_outcome")
-LIST_KEYS = ("sensitive", "drop", "late", "categorical", "missing")
+TEXT_KEYS = ("name", "path", "target", "positive", "protected", "id", "cohort", "blank_outcome", "encoding")
+LIST_KEYS = ("sensitive", "drop", "late", "categorical", "missing", "keep", "outcomes", "cohort_order")
+
+
+def pairs_of(what: str, given: Mapping[str, str] | Iterable[str] | None) -> dict[str, str]:
+    """A dict, from one or from texts such as "P=Pass"."""
+    if isinstance(given, Mapping):
+        return {str(name): str(value) for name, value in given.items()}
+    pairs = {}
+    for text in given or ():
+        name, equals, value = text.rpartition("=")
+        if not equals:
+            raise UserError(f"{what} takes pairs such as A=B, got '{text}'.")
+        pairs[name.strip()] = value.strip()
+    return pairs
 
 
 @dataclass
@@ -25,13 +39,17 @@ class DatasetSpec:
     protected: str | None = None
     id: str | None = None
     cohort: str | None = None
+    cohort_order: Any = None
     drop: Any = None
+    keep: Any = None
     late: Any = None
     categorical: Any = None
     views: dict[str, list[str]] | None = None
     sensitive_as_feature: bool = False
     screen: bool = True
     # How cells are read.
+    encoding: str | None = None
+    outcomes: Any = None
     blank_outcome: str | None = None
     pass_mark: float | None = None
     decimal: str | None = None
@@ -65,6 +83,8 @@ class DatasetSpec:
         params.whole("dataset.max_rows", self.max_rows, 10, optional=True)
         if self.prevalence is not None:
             params.between("dataset.prevalence", self.prevalence, 0.001, 0.999)
+        if self.cohort_order and not self.cohort:
+            raise UserError("dataset.cohort_order orders the values of dataset.cohort, which is not set.")
         if self.protected is not None and not self.sensitive:
             raise UserError("dataset.protected names a group of dataset.sensitive, which is not set.")
 

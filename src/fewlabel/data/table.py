@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -10,24 +9,20 @@ import numpy as np
 import pandas as pd
 
 from fewlabel.arrays import Array
-from fewlabel.data import roles
 from fewlabel.data.catalogue import raw_rows
-from fewlabel.data.schema import (
-    CATEGORY,
-    FRACTION,
-    MERGED,
-    NUMBER,
-    PERCENT,
-    SMALLEST_GROUP,
-    Schema,
-    Sensitive,
-    without_small_groups,
-)
+from fewlabel.data.cohorts import read_cohorts
+from fewlabel.data.outcomes import read_outcomes
+from fewlabel.data.roles import feature_of
+from fewlabel.data.schema import MERGED, SMALLEST_GROUP, Schema, Sensitive, without_small_groups
 from fewlabel.data.spec import DatasetSpec
 from fewlabel.errors import UserError, unknown
-from fewlabel.labels import UNLABELLED
-from fewlabel.reading.cells import NumberReader, as_text, categories, key, spellings
+from fewlabel.reading.cells import as_text, key, spellings
+from fewlabel.reading.columns import CATEGORY, CellReader, Column, Hints
+from fewlabel.reading.files import RawTable
+from fewlabel.reading.headings import match_names
 from fewlabel.reading.limits import within_limit
+
+_MOST_GROUPS = 10  # a sensitive column with more numbers than this is cut into bands
 
 
 @dataclass
@@ -39,8 +34,10 @@ class Table:
     audits: dict[str, Array]  # groups by sensitive column; the gaps are measured on the last
     person: Array | None = None  # equal for rows of one student, where any student has two
     cohort: Array | None = None  # 0 for the earliest
+    cohort_names: list[str] = field(default_factory=list)
     views: dict[str, list[str]] | None = None
     left_out: dict[str, str] = field(default_factory=dict)  # the reason, by column
+    notes: list[str] = field(default_factory=list)  # on how the file was read; they are shown, and never stored
     fingerprint: str = ""
 
     @property
@@ -52,151 +49,118 @@ class Table:
         return self.spec.label
 
 
-def load_table(spec: DatasetSpec, raw: pd.DataFrame | None = None) -> Table:
+def load_table(spec: DatasetSpec, raw: RawTable | None = None) -> Table:
     """The table that `spec` describes. `raw` holds its rows, if they have been read already."""
-    raw = raw_rows(spec) if raw is None else raw
-    if spec.max_rows and len(raw) > spec.max_rows:
-        raw = raw.sample(spec.max_rows, random_state=0).sort_index()
-    by_key = {key(name): name for name in raw.columns}
+    raw = raw or raw_rows(spec)
+    rows = raw.rows
+    if spec.max_rows and len(rows) > spec.max_rows:
+        rows = rows.sample(spec.max_rows, random_state=0).sort_index()
+    # A locale that has a decimal comma saves its CSV files with semicolons.
+    likely_mark = "point" if raw.separator in (",", None) else None
+    with raw.naming_encoding():
+        table = _table(spec, CellReader(rows, Hints(spec.decimal, spec.missing), likely_mark))
+    table.notes = raw.notes() + table.notes
+    return table
 
-    def column(role: str, name: str | None) -> str:
-        if name is None:
-            raise UserError(f"Name the outcome with dataset.{role}. Choose from: {', '.join(raw.columns[:60])}.")
-        if key(name) not in by_key:
-            raise unknown(f"column for dataset.{role}", name, raw.columns)
-        return by_key[key(name)]
 
-    target, numbers = column("target", spec.target), NumberReader(raw, spec.decimal, spec.missing)
-    y, classes, positive = _outcome(raw[target], target, numbers, spec)
+def _table(spec: DatasetSpec, reader: CellReader) -> Table:
+    rows = reader.table
+
+    def find(name: str) -> str | None:
+        return next((str(heading) for heading in match_names([name], rows.columns).values()), None)
+
+    def column(role: str, name: str) -> str:
+        if found := find(name):
+            return found
+        raise unknown(f"column for dataset.{role}", name, rows.columns)
+
+    if spec.target is None:
+        raise UserError(f"Name the outcome with dataset.target. Choose from: {', '.join(rows.columns[:60])}.")
+    target = column("target", spec.target)
+    outcomes = read_outcomes(target, reader, spec)
     sensitive = [column("sensitive", name) for name in spec.sensitive]
     # A public file may come without the id, or the late columns, that its description names.
-    id_column = column("id", spec.id) if spec.id and (spec.screen or key(spec.id) in by_key) else None
+    id_column = column("id", spec.id) if spec.id and (spec.screen or find(spec.id)) else None
     cohort = column("cohort", spec.cohort) if spec.cohort else None
+    kept = {column("keep", name) for name in spec.keep}
     if target in (*sensitive, id_column, cohort):
         raise UserError(f"'{target}' is the outcome, so it cannot also be the id, the cohort or a sensitive column.")
-    left_out = {by_key[key(name)]: "known too late" for name in spec.late if key(name) in by_key}
-    left_out |= {column("drop", name): "dataset.drop" for name in spec.drop}
+    refused = {column("drop", name): "dataset.drop" for name in spec.drop}
+    refused |= {name: why for name, why in ((id_column, "the id"), (cohort, "the cohort")) if name}
+    for name in kept & {target, *refused}:
+        raise UserError(f"dataset.keep cannot make '{name}' a feature ({refused.get(name, 'the outcome')}).")
+    left_out = {late: "known too late" for name in spec.late if (late := find(name))}
     left_out |= {} if spec.sensitive_as_feature else dict.fromkeys(sensitive, "sensitive: audited only")
-    left_out |= {name: why for name, why in ((id_column, "the id"), (cohort, "the cohort")) if name}
-    declared = {column("categorical", name) for name in spec.categorical}
-    kinds: dict[str, str] = {}
-    for name in raw.columns:
-        if name != target and name not in left_out:
-            kind, why_not = (CATEGORY, None) if name in declared else _kind(name, raw[name], numbers, spec.screen)
-            (left_out if why_not else kinds)[name] = why_not or kind
+    left_out = {name: why for name, why in left_out.items() if name not in kept} | refused
 
-    audited = [_sensitive(raw[name], name, numbers, spec, first=name == sensitive[0]) for name in sensitive]
-    schema = Schema(kinds, audited, classes, positive, target, id_column, spec.decimal, spec.missing)
-    features = _informative(schema.features(raw), schema, left_out, spec.screen)
-    audits = {name: without_small_groups(groups) for name, groups in schema.audits(raw).items()}
+    declared = {column("categorical", name) for name in spec.categorical}
+    columns: list[Column] = []
+    values: dict[str, pd.Series] = {}
+    for name in rows.columns.drop([target, *left_out]):
+        screen = spec.screen and name not in kept
+        found = reader.learn_category(name) if name in declared else feature_of(name, reader, screen=screen)
+        if isinstance(found, Column):
+            cells = pd.Series(reader.read(found, training=True))
+            found = _uninformative(cells, screen) or found
+        if isinstance(found, Column):
+            columns.append(found)
+            values[name] = cells
+        else:
+            left_out[name] = found
+    _check_size(columns, len(rows), left_out)
+
+    audited = [_sensitive(name, reader, spec.protected if name == sensitive[0] else None) for name in sensitive]
+    schema = Schema(columns, audited, outcomes.classes, outcomes.positive, target, id_column, spec.missing)
+    audits = {name: without_small_groups(groups) for name, groups in schema.audits(reader, training=True).items()}
+    table = Table(spec, schema, pd.DataFrame(values), outcomes.y, audits, left_out=left_out, notes=outcomes.notes)
     views = {
-        view: [by_key[key(name)] for name in names if by_key.get(key(name)) in kinds]
-        for view, names in (spec.views or {}).items()
+        view: [str(find(name)) for name in names if find(name) in values] for view, names in (spec.views or {}).items()
     }
     views = {view: names for view, names in views.items() if names}
-    table = Table(spec, schema, features, y, audits, views=views if len(views) > 1 else None, left_out=left_out)
-    table.person = _persons(raw[id_column]) if id_column else None
-    table.cohort = _cohorts(raw[cohort], cohort) if cohort else None
+    table.views = views if len(views) > 1 else None
+    table.person = _persons(rows[id_column]) if id_column else None
+    if cohort:
+        table.cohort, table.cohort_names = read_cohorts(rows[cohort], spec.cohort_order)
     table.fingerprint = _fingerprint(table)
     return table
 
 
-def _outcome(cells: pd.Series, name: str, numbers: NumberReader, spec: DatasetSpec) -> tuple[Array, list[str], int]:
-    if spec.pass_mark is not None:
-        marks = numbers.read(name)
-        cells = pd.Series(np.where(marks < spec.pass_mark, "fail", "pass")).mask(np.isnan(marks))
-    if spec.blank_outcome is not None:
-        cells = as_text(cells).fillna(spec.blank_outcome)
-    y, keys = pd.factorize(categories(cells, spec.missing), sort=True)
-    within_limit("classes", len(keys), f"The outcome '{name}'", "For a grade, set dataset.pass_mark.")
-    spelled = spellings(cells)
-    classes = [spelled[k] for k in keys]
-    if len(classes) < 2:
-        known = f"only one class, '{classes[0]}'" if classes else "no known value"
-        raise UserError(
-            f"The outcome '{name}' has {known}. Give known outcomes of at least two classes, "
-            "or say what a blank means with dataset.blank_outcome."
-        )
-    if spec.positive is None:
-        raise UserError(f"Name the class to rank by with dataset.positive. Choose from: {', '.join(classes)}.")
-    if key(spec.positive) not in keys:
-        raise unknown("class for dataset.positive", spec.positive, classes)
-    return np.where(y < 0, UNLABELLED, y), classes, list(keys).index(key(spec.positive))
+def _uninformative(cells: pd.Series, screen: bool) -> str | None:
+    if cells.isna().all():
+        return "empty"
+    return "the same for everyone" if screen and cells.nunique(dropna=False) == 1 else None
 
 
-def _kind(name: str, cells: pd.Series, numbers: NumberReader, screen: bool) -> tuple[str, str | None]:
-    """A column's kind, and why it is no feature, if it is none."""
-    share = numbers.share(name) if cells.dtype.kind not in "bmM" else 0
-    # A few words among many numbers are notes such as "absent", which `read` asks the user about.
-    if share < 1 and (share < 0.5 or cells.nunique() <= 6):
-        return CATEGORY, roles.unfit_text(name, cells) if screen else None
-    try:
-        values = numbers.read(name)
-    except UserError:
-        if screen and (why_not := roles.unfit_label(name)):
-            return CATEGORY, why_not
-        raise
-    kind = PERCENT if numbers.is_percent(name) else NUMBER if (np.abs(values) > 1).any() else FRACTION
-    return kind, roles.unfit_numbers(name, values) if screen else None
-
-
-def _informative(features: pd.DataFrame, schema: Schema, left_out: dict[str, str], screen: bool) -> pd.DataFrame:
-    width = 0
-    for name, count in features.nunique().items():
-        varies = count > 1 or (count == 1 and features[name].isna().any())
-        if count == 0 or (screen and not varies):
-            left_out[name] = "empty" if count == 0 else "the same for everyone"
-            del schema.kinds[name]
-        elif schema.kinds[name] == CATEGORY:
-            within_limit("categories", count, f"The column '{name}'", "Leave it out with dataset.drop.")
-            width += count
-        else:
-            width += 1
-    if not schema.kinds:
+def _check_size(columns: list[Column], n_rows: int, left_out: dict[str, str]) -> None:
+    if not columns:
         reasons = "; ".join(f"{name}: {why}" for name, why in left_out.items())
         raise UserError(f"No column is left to predict from ({reasons or 'there is only the outcome'}).")
-    within_limit("cells once encoded", width * len(features), "The table", "Leave columns out with dataset.drop.")
-    return features[list(schema.kinds)]
+    for column in columns:
+        within_limit("categories", len(column.levels), f"The column '{column.name}'", "Leave it out with dataset.drop.")
+    width = sum(len(column.levels) if column.kind == CATEGORY else 1 for column in columns)
+    within_limit("cells once encoded", width * n_rows, "The table", "Leave columns out with dataset.drop.")
 
 
-def _sensitive(cells: pd.Series, name: str, numbers: NumberReader, spec: DatasetSpec, first: bool) -> Sensitive:
-    if cells.nunique() > 10 and numbers.share(name) == 1 and not (first and spec.protected):
-        edges = np.unique(np.nanquantile(numbers.read(name), [0.25, 0.5, 0.75], method="lower")).tolist()
+def _sensitive(name: str, reader: CellReader, protected: str | None) -> Sensitive:
+    cells = reader.table[name]
+    if protected is None and cells.nunique() > _MOST_GROUPS and reader.parsed(name).share_of_numbers() == 1:
+        column = reader.learn_number(name)
+        quartiles = np.nanquantile(reader.read(column, training=True), [0.25, 0.5, 0.75], method="lower")
+        edges = np.unique(quartiles).tolist()
         bands = [f"up to {edges[0]:g}", *(f"over {a:g} to {b:g}" for a, b in pairwise(edges)), f"over {edges[-1]:g}"]
-        return Sensitive(name, {str(i): band for i, band in enumerate(bands)}, edges)
-    counts, spelled = pd.Series(categories(cells, spec.missing)).value_counts(), spellings(cells)
-    if first and spec.protected is not None:
-        if key(spec.protected) not in counts:
-            raise unknown("group for dataset.protected", spec.protected, [spelled[k] for k in counts.index])
-        return Sensitive(name, {key(spec.protected): spelled[key(spec.protected)]}, otherwise="(everyone else)")
-    return Sensitive(name, {k: spelled[k] for k in sorted(counts.index[counts >= SMALLEST_GROUP])}, otherwise=MERGED)
+        return Sensitive(column, {str(i): band for i, band in enumerate(bands)}, edges)
+    counts, spelt = pd.Series(reader.read(reader.learn_category(name))).value_counts(), spellings(cells)
+    if protected is not None and key(protected) not in counts:
+        raise unknown("group for dataset.protected", protected, [spelt[level] for level in counts.index])
+    levels = sorted(counts.index[counts >= SMALLEST_GROUP]) if protected is None else [key(protected)]
+    otherwise = MERGED if protected is None else "(everyone else)"
+    return Sensitive(Column(name, CATEGORY, levels), {level: spelt[level] for level in levels}, otherwise=otherwise)
 
 
 def _persons(ids: pd.Series) -> Array | None:
     person = pd.factorize(as_text(ids).str.lower())[0]
     person[person < 0] = person.max() + 1 + np.arange((person < 0).sum())
     return person if person.max() + 1 < len(person) else None
-
-
-_SEASONS = {"winter": 1, "spring": 2, "summer": 3, "autumn": 4, "fall": 4}
-
-
-def _cohorts(cells: pd.Series, name: str) -> Array:
-    """Cohorts in order of time: by a four-digit year, then a season, then the remaining text and numbers."""
-    codes, keys = pd.factorize(categories(cells))
-    if (codes < 0).any():
-        raise UserError(f"The cohort column '{name}' has no value in {cells.index.name} {cells.index[codes < 0][0]}.")
-    if unclear := [k for k in keys if not re.search(r"\d", k) or re.match(r"\d\d?[-/.]\d\d?[-/.]\d+", k)]:
-        raise UserError(
-            f"Cannot tell when the cohort '{unclear[0]}' was. Write cohorts like 2024, 2024-09 or Fall 2024."
-        )
-
-    def when(text: str) -> tuple[object, ...]:
-        season = [order for word, order in _SEASONS.items() if word in text]
-        return re.findall(r"(?<!\d)\d{4}", text)[:1], season, re.sub(r"\d+", lambda m: m[0].zfill(9), text)
-
-    order = sorted(keys, key=when)
-    return np.array([order.index(k) for k in keys])[codes]
 
 
 def _fingerprint(table: Table) -> str:

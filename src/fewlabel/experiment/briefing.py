@@ -5,9 +5,10 @@ import pandas as pd
 
 from fewlabel.arrays import Array
 from fewlabel.data.profile import profile, unlike
-from fewlabel.data.schema import CATEGORY
+from fewlabel.data.splits import Fold
 from fewlabel.data.table import Table
 from fewlabel.labels import UNLABELLED
+from fewlabel.reading.columns import CATEGORY, Column
 from fewlabel.trees import DecisionTree
 
 
@@ -21,17 +22,38 @@ def briefing(table: Table) -> list[str]:
     elif spec.credit and not spec.is_own:
         lines.append(f"  Data: {spec.credit}")
     if spec.is_own:
+        lines += [f"  {note}" for note in table.notes]
         roles = {
             "Outcome": [f"{schema.target} (ranking by '{schema.classes[schema.positive]}')"],
-            "Numbers": [name for name, kind in schema.kinds.items() if kind != CATEGORY],
-            "Categories": [name for name, kind in schema.kinds.items() if kind == CATEGORY],
+            "Numbers": [_with_unit(column) for column in schema.columns if column.kind != CATEGORY],
+            "Categories": [column.name for column in schema.columns if column.kind == CATEGORY],
             "Audited": list(table.audits),
         }
         lines += [f"  {role}: {', '.join(names)}" for role, names in roles.items() if names]
         lines += [f"  Left out: {name} ({why})" for name, why in table.left_out.items()]
+        if set(table.left_out.values()) - {"the id", "the cohort", "dataset.drop", "empty"}:
+            lines.append("  To use a column that was left out, name it in dataset.keep.")
         if table.person is not None:
             lines.append("  Some ids repeat. A student's rows stay on one side of each split.")
     return lines
+
+
+def _with_unit(column: Column) -> str:
+    if column.unit == "plain":
+        return column.name
+    if column.unit == "points" and column.out_of:
+        return f"{column.name} (out of {column.out_of:g})"
+    return f"{column.name} ({'%' if column.unit in ('percent', 'points') else 'seconds'})"
+
+
+def tested_cohort(table: Table, fold: Fold) -> str:
+    assert table.cohort is not None
+    trained = [table.cohort_names[number] for number in np.unique(table.cohort[fold.train][fold.y != UNLABELLED])]
+    tested, positive = table.cohort_names[table.cohort[fold.test[0]]], table.schema.positive
+    return (
+        f"  Training on the outcomes of {', '.join(trained)}. Testing on {tested}: {len(fold.test):,} rows with an "
+        f"outcome, {(table.y[fold.test] == positive).sum():,} of them '{table.schema.classes[positive]}'."
+    )
 
 
 def cautions(table: Table) -> list[str]:

@@ -1,5 +1,6 @@
 """A run's config and parts from Python arguments, each of which is an option's name or an estimator."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -21,7 +22,9 @@ def file_option(given: Settings) -> Option:
     """`dataset=file` with these keys, each in the form that the command line gives it."""
     settings = read_option("dataset", "_roles") | read_option("dataset", "file")["dataset"]
     for key, value in given.items():
-        if value is not None and key in LIST_KEYS:
+        if key == "outcomes" and isinstance(value, Mapping):
+            value = [f"{name}={'' if meaning is None else meaning}" for name, meaning in value.items()]
+        elif value is not None and key in LIST_KEYS:
             value = list(value) if pd.api.types.is_list_like(value) else [value]
         elif value is not None and key in TEXT_KEYS:
             value = str(value)

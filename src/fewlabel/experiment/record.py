@@ -66,10 +66,8 @@ def _package(predictor: SavedPredictor, table: Table, details: dict[str, Any], *
     facts = Facts(
         table.label, schema, profile(table.features), table.spec.simulated, details["calibrated"], details["cautions"]
     )
-    columns = list(schema.kinds)
-    if uses_groups:
-        columns += [sensitive.column for sensitive in schema.sensitive if sensitive.column not in columns]
-    return ModelPackage(model_files(predictor, facts), columns, uses_groups, predictor.libraries)
+    columns = schema.names + [one.column.name for one in schema.sensitive if uses_groups]
+    return ModelPackage(model_files(predictor, facts), list(dict.fromkeys(columns)), uses_groups, predictor.libraries)
 
 
 def _files(details: dict[str, Any]) -> dict[str, bytes]:

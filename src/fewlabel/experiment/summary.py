@@ -55,7 +55,7 @@ def summarise(
         "labels_used": np.bincount(
             folds[-1].y[folds[-1].y != UNLABELLED], minlength=len(table.schema.classes)
         ).tolist(),
-        "features": list(table.schema.kinds),
+        "features": table.schema.names,
         "left_out": table.left_out,
         "folds": by_fold.to_dict("list"),
         "control_folds": control.to_dict("list"),

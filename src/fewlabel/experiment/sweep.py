@@ -8,7 +8,7 @@ from dataclasses import asdict
 from typing import Self
 
 from fewlabel.errors import UserError
-from fewlabel.experiment.briefing import briefing, cautions
+from fewlabel.experiment.briefing import briefing, cautions, tested_cohort
 from fewlabel.experiment.events import Advance, Failure, Listener, Outcome
 from fewlabel.experiment.identity import run_key
 from fewlabel.experiment.job import Job
@@ -97,15 +97,16 @@ class Sweep:
     def _introduce(self, config: RunConfig) -> str:
         """Returns why the run's data cannot be used, if it cannot."""
         try:
-            table, n_folds = self.tables.of(config), len(self.tables.folds_of(config)) - 1
+            table, folds = self.tables.of(config), self.tables.folds_of(config)
         except UserError as error:
             return cause_of(error)
         if table.fingerprint not in self._cautions:
             self._cautions[table.fingerprint] = cautions(table)
+        n_folds = len(folds) - 1  # the last is the final model's
         say = self.listener.note_once
         say(*briefing(table), *(f"  Caution: {text}" for text in self._cautions[table.fingerprint]))
         if table.cohort is not None:
-            say(f"  {table.label}: training on earlier cohorts and testing on the last that has outcomes.")
+            say(tested_cohort(table, folds[0]))
         elif n_folds < config.cv.folds and not config.cv.score_holdout:
             say(f"  {table.label}: too few labels for {config.cv.folds} folds, so using {n_folds} folds.")
         return ""

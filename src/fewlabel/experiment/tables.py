@@ -3,12 +3,11 @@
 import functools
 import json
 
-import pandas as pd
-
 from fewlabel.data.spec import DatasetSpec
 from fewlabel.data.splits import Fold, make_folds
 from fewlabel.data.table import Table, load_table
 from fewlabel.experiment.run_config import RunConfig
+from fewlabel.reading.files import RawTable
 
 _KEPT_IN_MEMORY = 16
 
@@ -16,7 +15,7 @@ _KEPT_IN_MEMORY = 16
 class Tables:
     """Reads each dataset once. `rows` stand in for the file, where the caller has a DataFrame."""
 
-    def __init__(self, rows: pd.DataFrame | None = None) -> None:
+    def __init__(self, rows: RawTable | None = None) -> None:
         @functools.lru_cache(_KEPT_IN_MEMORY)
         def load(settings: str) -> Table:
             return load_table(DatasetSpec(**json.loads(settings)), rows)

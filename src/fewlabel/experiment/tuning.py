@@ -18,6 +18,7 @@ from fewlabel.experiment.identity import digest
 from fewlabel.experiment.run_config import RunConfig, Settings
 from fewlabel.experiment.sweep import Sweep
 from fewlabel.tracking.runs import KIND_TAG, PARENT_TAG, Run, close_study, open_study
+from fewlabel.tracking.store import sqlite_uri
 
 _SCORES = ("accuracy", "balanced_accuracy", "f1_macro", "f1_weighted", "mcc", "roc_auc", "precision_at_k", "brier")
 _GAPS = ("dp_diff", "eo_diff", "eo_diff_mean", "pooled_dp_diff", "pooled_eo_diff")
@@ -94,7 +95,7 @@ class Search:
     def _study(self, name: str, *, forget: bool) -> optuna.Study:
         folder = self.sweep.store.folder or Path("mlruns").resolve()
         folder.mkdir(exist_ok=True)
-        storage = self.storage or f"sqlite:///{(folder / 'optuna.db').as_posix()}"
+        storage = self.storage or sqlite_uri(folder / "optuna.db")
         directions = ["minimize" if lower_is_better(objective) else "maximize" for objective in self.objectives]
         with FileLock(folder / ".lock"):
             if forget and name in optuna.get_all_study_names(storage):

@@ -12,11 +12,13 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from fewlabel.data.profile import Profile
-from fewlabel.data.schema import Schema
-from fewlabel.errors import UserError
+from fewlabel.data.schema import Schema, renamed
+from fewlabel.data.spec import pairs_of
+from fewlabel.errors import UserError, python_terms, reworded
 from fewlabel.model import format_1
 from fewlabel.model.parts import restore_recipe
 from fewlabel.model.storage import FACTS_FILE, FORMAT, SavedPredictor, load_predictor
+from fewlabel.reading.columns import CellReader, Hints
 from fewlabel.recipe.classifier import Assessment, FewLabelClassifier
 
 
@@ -58,10 +60,13 @@ class Model:
     def uses_groups(self) -> bool:
         return self.classifier.fairness_ is not None
 
-    def assess(self, raw: pd.DataFrame) -> tuple[pd.DataFrame, Assessment]:
+    def reader(self, raw: pd.DataFrame, hints: Hints) -> CellReader:
+        return self.schema.reader(raw, hints, with_groups=self.uses_groups)
+
+    def assess(self, reader: CellReader) -> tuple[pd.DataFrame, Assessment]:
         """The rows' features, and what the classifier makes of them."""
-        features = self.schema.features(raw)
-        groups = list(self.schema.audits(raw).values())[-1] if self.uses_groups else None
+        features = self.schema.features(reader)
+        groups = list(self.schema.audits(reader).values())[-1] if self.uses_groups else None
         # On several threads, k-NN settles ties between neighbours differently from how it did in training.
         with threadpool_limits(1, user_api="openmp"):
             return features, self.classifier.assess(features, groups)
@@ -72,9 +77,18 @@ class Model:
         outputs = pd.DataFrame({"score": score, "prediction": classes[assessment.predicted]})
         return outputs.assign(margin=assessment.margin) if self.uses_groups else outputs
 
-    def predict(self, model_input: pd.DataFrame, params: object = None) -> pd.DataFrame:
-        """`score` and `prediction` for each raw row; under group thresholds, `margin` too."""
-        return self.outputs(self.assess(model_input)[1]).set_axis(model_input.index)
+    def predict(self, model_input: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
+        """`score` and `prediction` for each raw row; under group thresholds, `margin` too.
+
+        `params` may have `rename`, `units`, `missing` and `decimal`, as `fewlabel.api.predict` takes them.
+        """
+        given = params or {}
+        with reworded(python_terms):
+            hints = Hints(
+                given.get("decimal") or None, tuple(given.get("missing", ())), pairs_of("units", given.get("units"))
+            )
+            rows = renamed(model_input.reset_index(drop=True), pairs_of("rename", given.get("rename")))
+            return self.outputs(self.assess(self.reader(rows, hints))[1]).set_axis(model_input.index)
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
@@ -84,7 +98,7 @@ class Model:
             if saved["format"] > FORMAT:
                 raise UserError(f"This model has format {saved['format']}. Upgrade fewlabel to open it.")
             if saved["format"] == 1:
-                return cls(restore_recipe(format_1.description(folder)), Facts.from_dict(saved))
+                return cls(restore_recipe(format_1.description(folder)), Facts.from_dict(format_1.facts(saved)))
             return cls(load_predictor(folder, saved), Facts.from_dict(saved))
         except UserError:
             raise

@@ -51,6 +51,31 @@ def description(folder: Path) -> Description:
     }
 
 
+def facts(saved: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 knew each column's kind but not its range. Its outer quintiles are the nearest thing."""
+    old = saved["schema"]
+
+    def column(name: str, kind: str, edges: list[float] | None) -> dict[str, Any]:
+        if kind == "category":
+            return {"name": name, "kind": "category"}
+        low, high = (edges[0], edges[-1]) if edges else (0.0, 0.0)
+        spread = high - low
+        found = {"name": name, "kind": "number", "low": low - spread if low < 0 else max(low - spread, low / 4)}
+        if kind == "fraction":
+            return found | {"high": 1.0}
+        if kind == "percent":
+            return found | {"high": max(high + spread, 100.0), "unit": "percent", "out_of": 100}
+        return found | {"high": max(high + spread, 100.0)}  # it read 85% as 85 in any such column
+
+    sensitive = [
+        one | {"column": column(one["column"], "number" if one["edges"] else "category", one["edges"])}
+        for one in old["sensitive"]
+    ]
+    columns = [column(name, kind, saved["profile"][name].get("edges")) for name, kind in old["kinds"].items()]
+    unchanged = {name: old[name] for name in ("classes", "positive", "target", "id", "missing")}
+    return saved | {"schema": unchanged | {"columns": columns, "sensitive": sensitive, "decimal": old["decimal"]}}
+
+
 def _library_versions(folder: Path) -> dict[str, str]:
     requirements = folder.parents[1] / "requirements.txt"
     lines = requirements.read_text(encoding="utf-8").split() if requirements.is_file() else []

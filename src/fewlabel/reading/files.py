@@ -1,183 +1,151 @@
-"""Read a table as people save it: find its separator and header, and drop the rows that are not data.
+"""A table as people save it, from a file or a DataFrame: its cells under their headings, and what was skipped."""
 
-Cells stay text unless the file gives them a type. The index is each row's line in the file.
-"""
-
-import csv
-import io
-import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-import charset_normalizer
-import numpy as np
 import pandas as pd
 
-from fewlabel.errors import UserError
-from fewlabel.reading.cells import TEXT, as_text, key, tidy
-from fewlabel.reading.limits import within_limit
+from fewlabel.errors import UserError, one_line
+from fewlabel.reading.cells import as_text, tidy
+from fewlabel.reading.delimited import decode, read_grid
+from fewlabel.reading.headings import HEAD_ROWS, find_header, loose_key, match_names, split_headings, with_names
+from fewlabel.reading.limits import within_limit, within_memory, within_shape
+from fewlabel.reading.rows import non_students
+from fewlabel.reading.workbook import read_sheets
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1253"]
-_HEAD = 60  # rows searched for the header
-_UNIT = r"\(.*\)|\[.*\]|[-%]|(?i:units?|points|pts|min|minutes|hours|days|count)"
-_SUMMARY = r"(?i)(points possible|(overall |group |class )?(average|mean)s?|(grand )?totals?|sum|student, test):?"
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_MOST_NAMED = 30  # skipped rows of one kind that a note lists
 
 
-def read_table(path: Path, expected: Iterable[str] = ()) -> pd.DataFrame:
-    """The table in a CSV, TSV, spreadsheet or Parquet file. `expected` column names help to find the header."""
+@dataclass
+class RawTable:
+    rows: pd.DataFrame  # the index is each row's line in its file, or its position in its DataFrame
+    skipped: dict[int, str] = field(default_factory=dict)  # the reason, by that index
+    encoding: str | None = None  # unless it is UTF-8
+    separator: str | None = None
+
+    def notes(self) -> list[str]:
+        notes = [f"The file was read as {self.encoding}."] if self.encoding else []
+        for reason in dict.fromkeys(self.skipped.values()):
+            lines = [str(line) for line, own in self.skipped.items() if own == reason]
+            named = ", ".join(lines[:_MOST_NAMED]) + (" and more" if len(lines) > _MOST_NAMED else "")
+            rows, unit = (
+                ("1 row", self.rows.index.name)
+                if len(lines) == 1
+                else (f"{len(lines):,} rows", f"{self.rows.index.name}s")
+            )
+            notes.append(f"Skipped {rows} ({reason}): {unit} {named}.")
+        return notes
+
+    @contextmanager
+    def naming_encoding(self) -> Iterator[None]:
+        """A wrong guess at the encoding shows as a column that cannot be found or read."""
+        try:
+            yield
+        except UserError as error:
+            if self.encoding:
+                error.args = (f"{error} The file was read as {self.encoding}; dataset.encoding changes that.",)
+            raise
+
+
+def read_table(
+    path: Path, expected: Iterable[str] = (), id_column: str | None = None, encoding: str | None = None
+) -> RawTable:
+    """A CSV, TSV, spreadsheet or Parquet file, whatever its ending. `expected` names help to find its headings."""
     if not path.is_file():
         raise UserError(f"There is no file '{path}'.")
     within_limit("megabytes", path.stat().st_size // 10**6, path.name)
-    suffix, names = path.suffix.lower(), {key(name) for name in expected}
+    names = {loose_key(name) for name in (*expected, id_column) if name}
+    with path.open("rb") as file:
+        signature = file.read(4)
     try:
-        if suffix in (".parquet", ".pq"):
-            header, body = _parquet(path)
-        elif suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
-            header, body = _spreadsheet(path, names)
-        else:
-            header, body = _delimited(path, names)
+        if signature == b"PAR1":
+            return read_frame(_parquet(path), id_column, path.name)
+        if signature in _WORKBOOK_SIGNATURES:
+            return _from_grid(_fitting_sheet(read_sheets(path), names, path.name), names, id_column, path.name)
     except UserError:
         raise
     except Exception as error:  # each library has its own errors for a damaged file
-        raise UserError(f"Cannot read {path.name}: {' '.join(str(error).split())}") from error
-    table = _data_rows(_named(header, body, path.name))
-    if table.empty:
-        raise UserError(f"{path.name} has a header but no rows.")
-    return table.rename_axis("line")
+        raise UserError(f"Cannot read {path.name}: {one_line(error)}") from error
+    text, encoding = decode(path, encoding)
+    grid, separator = read_grid(text, path.name, names)
+    del text
+    table = RawTable(grid, {}, None if encoding.lower().startswith(("utf-8", "utf8", "ascii")) else encoding, separator)
+    with table.naming_encoding():
+        found = _from_grid(grid, names, id_column, path.name)
+    table.rows, table.skipped = found.rows, found.skipped
+    return table
 
 
-def read_frame(frame: pd.DataFrame) -> pd.DataFrame:
-    """A DataFrame, in the form that `read_table` gives. The index is each row's position."""
-    within_limit("rows", len(frame), "The DataFrame")
-    within_limit("columns", frame.shape[1], "The DataFrame")
-    if frame.empty:
-        raise UserError("The DataFrame has no rows.")
-    body = frame.reset_index(drop=True)
-    for position, kind in enumerate(body.dtypes):
-        if kind.kind == "O":  # categories and nullable text too
-            body.isetitem(position, body.iloc[:, position].astype(object))
-    return _named(list(body.columns), body, "The DataFrame").rename_axis("row")
+def read_frame(frame: pd.DataFrame, id_column: str | None = None, source: str = "The DataFrame") -> RawTable:
+    """Here an empty row is kept, since only a student could have been given one."""
+    within_shape(len(frame), frame.shape[1], source)
+    body = frame.reset_index(drop=True).rename_axis("row")
+    return _students(with_names(_typed(body), [tidy(name) for name in frame.columns], source), {}, id_column, source)
 
 
-def _parquet(path: Path) -> tuple[Sequence[Any], pd.DataFrame]:
-    from pyarrow import parquet
+def _parquet(path: Path) -> pd.DataFrame:
+    import pyarrow as pa
+    from pyarrow import compute, parquet
 
-    metadata = parquet.read_metadata(path)
-    within_limit("rows", metadata.num_rows, path.name)
-    within_limit("columns", metadata.num_columns, path.name)
-    body = pd.read_parquet(path)
-    body = body.reset_index(drop=not any(body.index.names))
-    return list(body.columns), body.set_axis(body.index + 1)
-
-
-def _spreadsheet(path: Path, expected: set[str]) -> tuple[Sequence[Any], pd.DataFrame]:
-    from python_calamine import CalamineWorkbook
-
-    with CalamineWorkbook.from_path(path) as book:
-        sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
-    for sheet in sheets:
-        within_limit("rows", sheet.height - _HEAD, path.name)
-        within_limit("columns", sheet.width, path.name)
-    found = [(_header(sheet.to_python(False, _HEAD), expected), sheet) for sheet in sheets if sheet.height]
-    if not found:
-        raise UserError(f"{path.name} is empty.")
-    (hits, _, line), sheet = max(found, key=lambda pair: pair[0][0])
-    if hits and len(rivals := [other.name for (n, _, _), other in found if n == hits]) > 1:
-        raise UserError(f"The sheets {', '.join(rivals)} of {path.name} all fit. Save the one you mean on its own.")
-    header, *rows = sheet.to_python(False)[line:]
-    body = pd.DataFrame(rows, range(line + 2, line + 2 + len(rows)), range(len(header)), dtype=object)
-    return header, body.where(body != "", np.nan).infer_objects()
+    metadata, advice = parquet.read_metadata(path), "Leave out any columns that are not needed, or save it as CSV."
+    within_shape(metadata.num_rows, metadata.num_columns, path.name)
+    chunks = [
+        metadata.row_group(g).column(c) for g in range(metadata.num_row_groups) for c in range(metadata.num_columns)
+    ]
+    n_bytes = sum(max(8 * chunk.num_values, chunk.total_uncompressed_size) for chunk in chunks)
+    within_memory(n_bytes, path, advice)
+    # A text that many rows share is stored once, so it is measured before it is repeated.
+    shared = {c.path_in_schema for c in chunks if c.physical_type == "BYTE_ARRAY" and c.has_dictionary_page}
+    for column in parquet.ParquetFile(path, read_dictionary=shared).read(sorted(shared)).columns:
+        for part in column.chunks if pa.types.is_dictionary(column.type) else []:
+            n_bytes += compute.sum(compute.binary_length(part.dictionary).take(part.indices)).as_py() or 0
+    within_memory(n_bytes, path, advice)
+    frame = pd.read_parquet(path)
+    return frame.reset_index(drop=not any(frame.index.names))
 
 
-def _delimited(path: Path, expected: set[str]) -> tuple[Sequence[Any], pd.DataFrame]:
-    raw = path.read_bytes()
-    within_limit("rows", max(raw.count(b"\n"), raw.count(b"\r")) - _HEAD, path.name)
-    text = str(charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, threshold=1).best() or "")
-    if not text.strip():
-        raise UserError(f"{path.name} is empty, or is not CSV, TSV, xlsx or Parquet.")
-    if "\0" in text:
-        line = text.partition("\0")[0].count("\n") + 1
-        raise UserError(
-            f"Line {line} of {path.name} has a NUL byte: it is damaged, or is not CSV, TSV, xlsx or Parquet."
-        )
-    lines = list(islice(io.StringIO(text[:4_000_000], newline=None), _HEAD))
-    heads = {sep: list(csv.reader(lines, delimiter=sep, skipinitialspace=True)) for sep in ",;\t|"}
-    separator = max(heads, key=lambda sep: _header(heads[sep], expected)[:2])
-    line = _header(heads[separator], expected)[2]
-    header = heads[separator][line]
-    within_limit("columns", len(header), path.name)
-    width = max(map(len, heads[separator][line:]))
-    chunks = pd.read_csv(
-        io.BytesIO(text.encode()),
-        sep=separator,
-        names=range(width),
-        skiprows=line + 1,
-        dtype=TEXT,
-        na_filter=False,
-        skip_blank_lines=False,
-        skipinitialspace=True,
-        chunksize=max(1, 2_000_000 // width),
-    )
-    body = pd.concat(chunks)
-    return header + [""] * (width - len(header)), body.set_axis(body.index + line + 2)
+def _fitting_sheet(sheets: dict[str, pd.DataFrame], expected: set[str], source: str) -> pd.DataFrame:
+    hits = {name: find_header(_head(grid), expected).hits for name, grid in sheets.items() if not grid.empty}
+    best = [name for name, count in hits.items() if count == max(hits.values())]
+    if len(best) > 1 and hits[best[0]]:
+        raise UserError(f"The sheets {', '.join(best)} of {source} all fit. Hide the others, or save one on its own.")
+    return sheets[best[0]] if best else pd.DataFrame()
 
 
-def _header(rows: Sequence[Sequence[Any]], expected: set[str]) -> tuple[int, int, int]:
-    """How many expected names the header has, how many cells lie under it in rows as wide, and its row."""
-    filled = [sum(bool(str(cell).strip()) for cell in row) for row in rows]
-    wide = [i for i, count in enumerate(filled) if 2 * count > max(filled)]
-    if not wide:
-        return 0, 0, 0
-    # A class may be mistaken for a column's name. Its row has numbers, or is one of several with that word.
-    cells = {i: frozenset(map(key, rows[i])) for i in wide}
-    seen = Counter(name for row in set(cells.values()) for name in row & expected)
-    numbers = {i: sum(bool(re.fullmatch(r"[-+]?\d[\d.,]*", cell)) for cell in cells[i]) for i in wide}
-    hits = {i: sum(seen[name] == 1 for name in cells[i]) * (numbers[i] <= numbers[wide[0]]) for i in wide}
-    line = max(wide, key=hits.__getitem__)
-    width = len(rows[line])
-    return hits[line], (width - 1) * sum(len(row) == width for row in rows[line:]), line
+def _head(grid: pd.DataFrame) -> list[list[object]]:
+    return grid.head(HEAD_ROWS).to_numpy(object, na_value=None).tolist()
 
 
-def _named(header: Sequence[Any], body: pd.DataFrame, file: str) -> pd.DataFrame:
-    columns: dict[str, pd.Series] = {}
-    seen: set[str] = set()
-    for position, (name, (_, cells)) in enumerate(zip(map(tidy, header), body.items())):
-        if cells.dtype == object or cells.dtype == TEXT:
-            cells = as_text(cells)
-        if key(name) in seen:
-            raise UserError(f"{file} has two columns named '{name}'. Rename or remove one.")
-        if name:
-            columns[name] = cells
-            seen.add(key(name))
-        elif position and cells.notna().any():  # an unnamed first column is the row numbers of R or pandas
-            line = cells.first_valid_index()
-            raise UserError(
-                f"Line {line} of {file} has '{cells[line]}' in column {position + 1}, which has no name. "
-                "Name the column, or put quotes round a value that holds the separator."
-            )
-    return pd.DataFrame(columns, copy=False)
+def _from_grid(grid: pd.DataFrame, expected: set[str], id_column: str | None, source: str) -> RawTable:
+    grid = grid.rename_axis("line")
+    if not any(cell is not None and tidy(cell) for row in _head(grid) for cell in row):
+        raise UserError(f"{source} is empty, or has no headings in its first {HEAD_ROWS} rows.")
+    headings, first, start = split_headings(grid, find_header(_head(grid), expected).row)
+    above, body = _typed(grid.iloc[:first]), _typed(grid.iloc[start:])
+    skipped = dict.fromkeys(above.index[above.notna().any(axis=1)], "above the headings")
+    filled = body.notna().any(axis=1)
+    between = filled.cummax() & filled[::-1].cummax()[::-1]
+    skipped |= dict.fromkeys(body.index[between & ~filled], "empty")
+    return _students(with_names(body if filled.all() else body[filled], headings, source), skipped, id_column, source)
 
 
-def _data_rows(table: pd.DataFrame) -> pd.DataFrame:
-    """Without empty rows, repeated headers, and the units, summaries and notes that exports add at either end."""
-    keep = table.notna().any(axis=1)
-    if table.empty:
-        return table
-    repeated = table[(as_text(table.iloc[:, 0]) == table.columns[0]).fillna(False)]
-    keep[[line for line, row in repeated.iterrows() if [key(c) for c in row] == [key(c) for c in table]]] = False
-    lines = keep.index[keep]
-    for position, line in enumerate(lines[:3]):
-        if key(table.loc[line].dropna().iloc[0]) == "points possible":  # Canvas puts its settings above that
-            keep[lines[: position + 1]] = False
-    for line in lines[:1]:
-        keep[line] &= not all(re.fullmatch(_UNIT, str(cell)) for cell in table.loc[line].dropna())
-    for line in lines[:-6:-1]:
-        cells = table.loc[line].dropna()
-        note = len(cells) == 1 and table.shape[1] > 2 and re.search(r" |^\W+$", str(cells.iloc[0]))
-        if not note and not (re.fullmatch(_SUMMARY, str(cells.iloc[0])) and len(cells) < table.shape[1]):
-            break
-        keep[line] = False
-    return table if keep.all() else table[keep]
+def _typed(cells: pd.DataFrame) -> pd.DataFrame:
+    """Each column keeps its type if it has one. The others become stripped text, with NA where it is empty."""
+    columns = {}
+    for position, (_, column) in enumerate(cells.items()):
+        if column.dtype == object:
+            column = column.infer_objects()
+        is_coded = isinstance(column.dtype, pd.CategoricalDtype)  # which says that its numbers are categories
+        columns[position] = as_text(column) if column.dtype.kind in "Om" and not is_coded else column
+    return pd.DataFrame(columns, index=cells.index, copy=False)
+
+
+def _students(table: pd.DataFrame, skipped: dict[int, str], id_column: str | None, source: str) -> RawTable:
+    ids = match_names([id_column] if id_column else [], table.columns)
+    others = non_students(table, next(iter(ids.values()), None))
+    if len(others) == len(table) or table.empty:
+        raise UserError(f"{source} has no rows of students.")
+    return RawTable(table.drop(index=list(others)) if others else table, dict(sorted((skipped | others).items())))

@@ -11,7 +11,7 @@ from fewlabel.tracking.runs import Run
 CONTROL = "supervised"
 SETUP = ["method", "classifier", "generator"]
 RESULT_KEY = ["data", "ratio", *SETUP]  # runs that agree in these differ only in their seed
-_NOT_SETTINGS = ("_target_", "method.name", "dataset.path", "dataset.credit", "dataset.source")
+_NOT_SETTINGS = ("_target_", "method.name", "dataset.path", "dataset.encoding", "dataset.credit", "dataset.source")
 _FINGERPRINT_CHARACTERS = 6  # enough to tell a study's versions of one dataset apart
 
 Details: TypeAlias = dict[str, Any]  # a run's details.json
@@ -75,7 +75,8 @@ class Study:
         keys = [key for key in self.params if key.startswith(prefixes) and not key.endswith(_NOT_SETTINGS)]
         named = names.copy()
         for _, settings in self.params[keys].groupby(names):
-            differing = settings.loc[:, settings.nunique(dropna=False) > 1]
+            # A dataset key that an earlier version lacked is no difference. The fingerprint tells its rows apart.
+            differing = settings.loc[:, settings.nunique(dropna="dataset." in prefixes) > 1]
             if not differing.empty:
                 named[settings.index] += [_in_brackets(own) for own in differing.to_dict("records")]
         return named

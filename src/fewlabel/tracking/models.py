@@ -14,7 +14,7 @@ import mlflow
 from mlflow.entities import LoggedModelOutput
 from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
-from mlflow.types.schema import AnyType, ColSpec, Schema
+from mlflow.types.schema import ColSpec, ParamSchema, ParamSpec, Schema
 
 import fewlabel
 from fewlabel.errors import UserError, unknown
@@ -45,11 +45,12 @@ def write_files(folder: Path, files: dict[str, bytes]) -> None:
 
 
 def save_model(folder: Path, package: ModelPackage) -> None:
-    # Any type, since the model reads cells as people send them: 3 or 3.0, "85%", "-" or null.
-    inputs = [ColSpec(AnyType(), name, required=False) for name in package.columns]
     outputs = [ColSpec("double", "score"), ColSpec("string", "prediction")]
     if package.has_margin:
         outputs.append(ColSpec("double", "margin"))
+    lists = [ParamSpec(name, "string", [], (-1,)) for name in ("rename", "units", "missing")]
+    # No inputs are declared, or MLflow would drop a column whose name is not exact before the model saw it.
+    signature = ModelSignature(None, Schema(outputs), ParamSchema([*lists, ParamSpec("decimal", "string", "")]))
     versions = {name: version(name) for name in _REQUIREMENTS} | package.libraries
     # MLflow warns that there is no input example. That would be a student's row.
     with TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
@@ -59,7 +60,8 @@ def save_model(folder: Path, package: ModelPackage) -> None:
             str(folder),
             loader_module="fewlabel.model",
             data_path=str(data),
-            signature=ModelSignature(Schema(inputs), Schema(outputs)),
+            signature=signature,
+            metadata={"columns": package.columns},
             pip_requirements=[f"{name}=={number}" for name, number in versions.items()],  # inferring takes seconds
         )
 

@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
+from urllib.parse import unquote
 
 import mlflow
 from filelock import FileLock
@@ -38,7 +39,20 @@ def default_uri() -> str:
 def folder_uri(path: Path) -> str:
     """The address of the store in a folder, or in a database file."""
     database = path if path.suffix == ".db" else path / "mlflow.db"
-    return f"sqlite:///{database.expanduser().resolve().as_posix()}"
+    return sqlite_uri(database.expanduser().resolve())
+
+
+def sqlite_uri(database: Path) -> str:
+    """SQLAlchemy decodes %20 in an address, and ends the path at a question mark."""
+    return "sqlite:///" + database.as_posix().replace("%", "%25").replace("?", "%3F")
+
+
+def _database_of(uri: str) -> Path:
+    """A user may type the path as it is, or escaped as `sqlite_uri` has it."""
+    typed = uri.removeprefix("sqlite:///")
+    unescaped = Path(unquote(typed))
+    is_escaped = sqlite_uri(unescaped) == uri or (unescaped.parent.exists() and not Path(typed).parent.exists())
+    return (unescaped if is_escaped else Path(typed)).resolve()
 
 
 class Store:
@@ -76,8 +90,8 @@ class Store:
         self._experiments: dict[str, str] = {}
         with self.reporting():
             if self.uri.startswith("sqlite:///"):
-                database = Path(self.uri.removeprefix("sqlite:///")).resolve()
-                self.uri, self.folder = f"sqlite:///{database.as_posix()}", database.parent
+                database = _database_of(self.uri)
+                self.uri, self.folder = sqlite_uri(database), database.parent
                 if not database.exists() and not create:
                     raise UserError(f"There are no runs yet: {database} does not exist. Train a model first.")
                 self.folder.mkdir(parents=True, exist_ok=True)
@@ -150,7 +164,7 @@ def _create(database: Path) -> None:
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
     with replacing(database) as partial:
-        SqlAlchemyStore(f"sqlite:///{partial.as_posix()}", (database.parent / _ARTIFACTS).as_uri()).engine.dispose()
+        SqlAlchemyStore(sqlite_uri(partial), (database.parent / _ARTIFACTS).as_uri()).engine.dispose()
 
 
 def _follow_move(database: Path) -> None:

@@ -1,0 +1,36 @@
+"""What is particular to the exports of each learning management system."""
+
+import re
+
+import pandas as pd
+
+from fewlabel.reading.cells import as_text, key
+
+# Canvas
+
+EXCUSED = "ex"  # a mark that was excused, so has no value
+SETTING_CELLS = ("points possible", "manual posting", "muted")  # in rows under the gradebook's headings
+TEST_STUDENTS = ("student, test", "test student")  # a teacher's "student view"
+
+
+def without_assignment_id(heading: str) -> str:
+    """Each course gives its assignments new ids: "Quiz 1 (1201)" is next term's "Quiz 1 (3407)"."""
+    return re.sub(r"\s*\((?!100\))\d{3,}\)$", "", heading)
+
+
+# Moodle
+
+DOWNLOAD_TIME = "last downloaded from this course"  # a timestamp that ends each row of the gradebook
+
+
+def completion_headings(headings: list[str], body: pd.DataFrame) -> list[str]:
+    """The completion report has no heading over its names, nor over the date that follows each activity."""
+    named = list(headings)
+    for position in range(1, len(headings)):
+        if headings[position - 1] and not headings[position]:
+            cells = as_text(body.iloc[:, position]).dropna()
+            if len(cells) and cells.str.contains(r"\d:\d\d|\d\d[-/.]\d\d[-/.]\d\d").all():
+                named[position] = f"{headings[position - 1]} (date)"
+    if named != headings and not named[0] and "name" not in map(key, named):
+        named[0] = "Name"
+    return named
