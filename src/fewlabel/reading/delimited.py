@@ -20,7 +20,7 @@ from fewlabel.reading.limits import within_shape
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gb18030", "big5", "cp874", "cp932", "cp949"]
 _ENCODINGS += [f"cp{page}" for page in range(1250, 1258)]
 _STRAY_SEPARATORS = 3  # a row with up to this many cells too many has separators in its text; with more, only padding
-_CHUNK_CELLS = 200_000
+_CHUNK_ROWS = 256  # so few that they are freed before Python's garbage collector has to look at them
 
 
 def decode(path: Path, encoding: str | None) -> tuple[str, str]:
@@ -68,11 +68,11 @@ def read_grid(text: str, name: str, expected: set[str]) -> tuple[pd.DataFrame, s
     within_shape(max(text.count("\n"), text.count("\r")) - HEAD_ROWS, width, name)
 
     records, chunks, lines = _records(text, separator, width, header_line, name), [], []
-    while chunk := list(islice(records, max(1, _CHUNK_CELLS // max(width, 1)))):
+    while chunk := list(islice(records, _CHUNK_ROWS)):
         lines += [line for line, _ in chunk]
         columns = zip_longest([None] * width, *(cells for _, cells in chunk))
         chunks.append([pa.array(column[1:], pa.large_string()) for column in columns])
-    columns_of_text = [pd.array(pa.chunked_array(parts), TEXT) for parts in zip(*chunks)]
+    columns_of_text = [pd.array(pa.chunked_array([pa.concat_arrays(parts)]), TEXT) for parts in zip(*chunks)]
     return pd.DataFrame(dict(enumerate(columns_of_text)), index=lines), separator
 
 
