@@ -46,6 +46,8 @@ def read(trained, new, **hints):
         ("0.5;2500", "1.461;2.5", [1.461, 2.5]),
         ("1;2", "1.234,5;1,234.5;1,23,456;€5;−3;1e3", [1234.5, 1234.5, 123456, 5, -3, 1000]),
         ("3/20;18/20", "13/20;26 / 40;65%;13;12,5 out of 20", [13, 13, 13, 13, 12.5]),
+        ("0;100", "13.00 (65.00 %);B (88.00);41 pts;(1,234.00);٤٢", [13, 88, 41, -1234, 42]),
+        ("0:20:00;20:00:00", "13h36;PT40M34S", [48960, 2434]),
         ("3/20;45/50", "13/20;67/100", [65, 67]),
         (
             "0:20:00;2:00:00",
@@ -150,11 +152,14 @@ def test_ordinary_columns_are_used_and_ids_are_not(rows):
         "Engagement index": random.permutation(rows) * 3,
         "clicks_num": random.choice(5000, rows, replace=False),
         "Seconds online": random.integers(100_000, 999_999, rows),
+        "Lines of code": random.integers(100, 9000, rows),
         "Essay": [f"{mark}/20" for mark in random.integers(21, size=rows)],
         "Watched": [f"{i} mins {i % 60} secs" for i in n + 1],
     }
     categories = {
         "COURSE ID": 4100 + 7 * (n % 3),
+        "Intake": np.array(["09/23", "01/24"])[n % 2],
+        "Room": np.array(["001", "020"])[n % 2],
         "programme": np.array(["38.04.02", "09.03.01", "01.03.02"])[n % 3],
         "State name": [f"State {chr(65 + i % 26)}{chr(65 + i // 26)}" for i in n % (rows // 5)],
     }
@@ -162,6 +167,8 @@ def test_ordinary_columns_are_used_and_ids_are_not(rows):
         "ID": random.integers(5_000_000, 5_999_999, rows),
         "SIS Login ID": random.integers(100, 999_999, rows),
         "Phone": random.integers(6 * 10**8, 7 * 10**8, rows),
+        "Zuletzt geladen": 1_717_000_000 + n % 2,
+        "Enrolled": 20240901 + n % 9,
         "Kennung": random.integers(10**7, 10**8, rows),
         "Last downloaded from this course": 1_790_000_000 + n % 2,
     }
@@ -228,6 +235,7 @@ def test_spellings_of_one_outcome_are_one_class_and_unknown_is_none():
     assert outcomes_of("Yes,Y,No,N", positive="Y") == (["No", "Yes"], "Yes", 0)
     assert outcomes_of("dropout,stay,Unknown,TBD") == (["dropout", "stay"], "dropout", 150)
     assert outcomes_of("dropout,drop out,stay")[0] == ["drop out", "stay"]
+    assert len(outcomes_of("Sí,Si,No", positive="Si")[0]) == 2
     assert len(outcomes_of("A,A+,A-,F", positive="F")[0]) == 4
     assert len(outcomes_of("complete,incomplete,Pass,Pass with merit", positive="Pass")[0]) == 4
 
@@ -256,6 +264,7 @@ def test_outcomes_that_may_be_one_are_asked_about(values, answer, n_classes):
         "Spring 23;Fall 23;Spring 24",
         "FA23;SP24;SU24;FA24",
         "F23;S24",
+        "Fall 99;Fall 00",
         "Dec 2023;May 2024;September 2024",
         "Frühling 2023;Herbst 2023;Frühling 2024",
         "WS 2023/24;SS 2024;WS 2024/25",
@@ -286,6 +295,8 @@ def test_cohorts_whose_order_is_certain(order):
         "Kevät 2024;Syksy 2024",
         "01/09/2024;03/02/2024",
         "2/23;1/24",
+        "0923;0124",
+        "AY2024 Fall;AY2024 Spring",
         "2024;Fall 2024",
     ],
 )

@@ -55,6 +55,8 @@ VARIANTS = {
     "Canvas's excused": CLEAN.assign(Grade=CLEAN["Grade"].astype(object).fillna("EX")).to_csv(index=False),
     "trailing separators": TEXT.replace("\n", ",\n").replace(",\n", "\n", 1),
     "UTF-16 without a mark": TEXT.encode("utf-16-le"),
+    "other units": TEXT.replace("\n", "\n,,Punkte,mal,,\n", 1),
+    "columns in reverse": CLEAN.iloc[:, ::-1].to_csv(index=False),
     "dash": CLEAN.to_csv(index=False, na_rep="-"),
     "question mark": CLEAN.to_csv(index=False, na_rep="?"),
     "percentages": with_grades("{} %".format),

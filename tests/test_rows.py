@@ -70,12 +70,37 @@ def test_a_summary_with_no_known_label_is_told_by_its_numbers(label):
         ("Max,61,11", False),
         ("Maria de la Cruz,,", True),
         ("Sok Mean,55,3", True),
+        ("Bob Total,55,3", True),
         ("Total,666,66", False),
     ],
 )
 @pytest.mark.parametrize("id_column", ["Name", None])
 def test_a_list_of_names_keeps_its_people(row, is_student, id_column):
     assert len(read(NAMED + row, id_column).rows) == 12 + is_student
+
+
+SMALL = "StudentID,Grade,Logins\nS1,40,500\nS2,60,700\nS3,80,1200\n"
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "Standardabweichung,20,360.6",
+        "Anzahl,3,3",
+        "Máximo,80,1200",
+        "最高,80,1200",
+        "Pass mark,50,",
+        "3 rows,,",
+        "Group A,Group A,Group A",
+    ],
+)
+def test_closing_rows_in_any_language_are_skipped(row):
+    assert list(read(f"{SMALL}Mittelwert,60,800\n{row}").skipped) == [5, 6]
+
+
+@pytest.mark.parametrize("rows", ["min,33,410\nS4,5,6", "Li Na,,", "S4 (late enrolment),,", "guest,33,410", ",33,410"])
+def test_students_whose_rows_look_odd_are_kept(rows):
+    assert read(SMALL + rows).skipped == {}
 
 
 def test_a_category_called_average_is_no_summary():

@@ -89,10 +89,12 @@ def _time_of(name: str, convention: _Convention) -> _Time:
         short_year = r"(?<!\d)\d\d(?!\d)" if month is not None else r"(?<=^[a-z])[123]\d$"  # Fall 23, or F23
         year = re.search(r"(?<!\d)(19|20)\d\d(?!\d)", rest) or re.search(short_year, rest)
         if year is None:
-            numbers = tuple(map(int, re.findall(r"\d+", name)))
-            # Only one number can be a plain counter, as in "Cohort 3".
-            return _Time(-np.inf, np.inf, re.sub(r"\d+", "#", name), numbers if len(numbers) == 1 else ())
+            # A counter, as in "Cohort 3", or a code that begins with its year. 0923 may be September 2023.
+            counter = re.fullmatch(r"\D*(\d\d?|(19|20)\d{3,6})\D*", name)
+            return _Time(-np.inf, np.inf, re.sub(r"\d+", "#", name), (int(counter[1]),) if counter else ())
         found, start = year, 12 * _full_year(year[0])
+        if re.search(r"\b[af]y ?\d", rest):  # an academic or fiscal year, whose first month is not known
+            month = None
         months = (start, start + 11.9) if month is None else (start + month - 1,) * 2
     others = rest[: found.start()] + " " + rest[found.end() :]
     # 2024A, 2024B and OULAD's 2013J are in the order of the alphabet, but 2024S and 2024F are not.
@@ -118,4 +120,6 @@ def _month_of(name: str, convention: _Convention) -> tuple[float | None, bool, s
 
 
 def _full_year(digits: str) -> int:
-    return int(digits) if len(digits) == 4 else 2000 + int(digits)
+    if len(digits) == 4:
+        return int(digits)
+    return int(digits) + (1900 if int(digits) >= 70 else 2000)

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import unicodedata
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from fewlabel.reading.limits import within_limit
 _NOT_KNOWN = (
     r"unknown|unk|not (yet )?(known|available|decided|graded)|tb[acd]|to be \w+|pending|in progress|ongoing|undecided"
     r"|undetermined|no (data|outcome|result)|missing|\?+|#.*|unbekannt|offen|inconnue?|en cours|desconoc?ido"
+    r"|n\.a|still \w+"
     r"|desconhecido|pendiente|sconosciuto|onbekend|nieznany|bilinmiyor|неизвестно|άγνωστο|未知"
 )
 _YES, _NO = {"yes", "y", "true", "t", "1"}, {"no", "n", "false", "f", "0"}
@@ -81,7 +83,8 @@ def _same_classes(meanings: dict[str, str | None], settled: set[str], positive: 
     def identity(value: str) -> str:
         if classes <= _YES | _NO:
             return "yes" if value in _YES else "no"
-        return re.sub(r"(?<=[^\W\d])[ _-](?=[^\W\d])", "", value)  # "drop out" and "drop-out"
+        bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", value))  # "sí" and "si"
+        return re.sub(r"(?<=[^\W\d])[ _-](?=[^\W\d])", "", bare)  # "drop out" and "drop-out"
 
     longest = {identity(value): value for value in sorted(classes, key=lambda value: (len(value), value))}
     return {value: longest[identity(meaning)] if meaning in classes else None for value, meaning in meanings.items()}
@@ -90,11 +93,13 @@ def _same_classes(meanings: dict[str, str | None], settled: set[str], positive: 
 def _refuse_lookalikes(name: str, classes: list[str], settled: set[str], spelt: dict[str, str]) -> None:
     if len(classes) == 2:  # they cannot be one
         return
-    if set(classes) == {"-1", "0", "1"} and "-1" not in settled:
-        raise UserError(
-            f"Does -1 in '{name}' mean that the outcome is not known? If so, say dataset.outcomes=[-1=]; "
-            "if it is a class, say dataset.outcomes=[-1=-1]."
-        )
+    for third in set(classes) & {"-1", "u"} - settled:
+        if set(classes) - {third} <= _YES | _NO:
+            value = spelt[third]
+            raise UserError(
+                f"Does {value} in '{name}' mean that the outcome is not known? "
+                f"If so, say dataset.outcomes=[{value}=]; if it is a class, say dataset.outcomes=[{value}={value}]."
+            )
     for short, long in itertools.combinations(sorted(classes, key=len), 2):
         if {short, long} & settled or not (short + long).replace(" ", "").isalpha():
             continue

@@ -11,7 +11,7 @@ from fewlabel.errors import UserError
 from fewlabel.reading import lms
 from fewlabel.reading.cells import as_text, key
 from fewlabel.reading.columns import CellReader, Column
-from fewlabel.reading.numbers import PLAIN
+from fewlabel.reading.numbers import PLAIN, WORD, Parsed
 
 # Patterns for a heading's words.
 _THING = (
@@ -28,7 +28,7 @@ _NUMBERED = r"\b(number|no|nr|num|key|row)$"
 _PERSONAL = r"^(id|uid|uuid|idnumber|id number|#)$|\b(student|learner|pupil|user|sis|login|person|candidate|matri[ck])"
 _MEASURE = (
     r"\b(sec(ond)?s?|m(illi)?s|min(ute)?s?|hours?|days?|duration|online|spent|clicks?|views?|visits?|logins|posts?|count"
-    r"|attempts?|score|marks?|grade|points|quiz|index|rank|income|fees?|amount|bytes|words|credits?|age|total)\b"
+    r"|attempts?|score|marks?|grade|points|quiz|index|rank|income|fees?|amount|bytes|words|lines|credits?|age|total)\b"
 )
 _NOTES = r"\b(comments?|notes|remarks?|feedback|description|σχολια|παρατηρησεις)\b"
 
@@ -57,11 +57,13 @@ def feature_of(name: str, reader: CellReader, *, screen: bool) -> Column | str:
     is_typed_category = cells.dtype.kind in "bM" or isinstance(cells.dtype, pd.CategoricalDtype)
     share = 0 if is_typed_category else reader.parsed(name).share_of_numbers()
     # A few words among many numbers are notes such as "absent", which reading asks the user about.
-    if share < 1 and (share < 0.5 or cells.nunique() <= _FEW_VALUES):
+    if share < 1 and not (share and _is_mostly_numbers(reader.parsed(name))):
         return (screen and _unfit_text(words, cells)) or reader.learn_category(name)
     is_label = re.search(f"{_ID}|{_CONTACT}", words) and not re.search(_MEASURE, words)
     if screen and share < 1 and (is_label or _looks_like_dates(cells)):
         return _unfit_text(words, cells) or reader.learn_category(name)
+    if screen and not re.search(_MEASURE, words) and _is_coded(words, cells):
+        return reader.learn_category(name)
     parsed = reader.parsed(name)
     if screen and (parsed.form[:-1] <= PLAIN).all():
         numbers = parsed.point[parsed.codes]
@@ -78,6 +80,23 @@ def feature_of(name: str, reader: CellReader, *, screen: bool) -> Column | str:
         raise
 
 
+def _is_mostly_numbers(parsed: Parsed) -> bool:
+    n_numbers, n_words = (parsed.form > WORD).sum(), (parsed.form == WORD).sum()
+    return n_numbers + n_words > _FEW_VALUES and (parsed.share_of_numbers() >= 0.5 or n_numbers > 3 * n_words)
+
+
+def _is_coded(words: str, cells: pd.Series) -> bool:
+    """Numbers that are names, by their heading or by how they are written: 007, or 09/23."""
+    text = as_text(cells.head(2000)).dropna()
+    if text.nunique() > 0.5 * len(text):
+        return False
+    if re.fullmatch(r"section|campus|program\w*|school|intake|cohort", words) or text.str.fullmatch(r"\dE\d").all():
+        return True
+    if text.str.fullmatch(r"(0\d|1[0-2])/[123]\d").all():
+        return text.str[3:].nunique() > 1
+    return bool(text.str.fullmatch(r"\d{3,}").all() and text.str.startswith("0").any())
+
+
 def _unfit_integers(words: str, known: Array) -> str | None:
     distinct = np.unique(known)
     if len(distinct) < 2:
@@ -87,17 +106,21 @@ def _unfit_integers(words: str, known: Array) -> str | None:
         return "contact details"
     if re.search(f"{_ID}|{_NUMBERED}", words) and re.search(_PERSONAL, words) and len(distinct) > _FEW_VALUES:
         return "an id"
+    if all_differ and distinct[0] >= 1000 and re.fullmatch(r"candidate|student|learner|pupil|user", words):
+        return "an id"
     if re.search(_ID, words) and len(distinct) > max(0.5 * len(known), _FEW_VALUES):
         return "an id"
-    if distinct[0] > 1e9 and distinct[-1] < 2.2e9 and re.search(r"time|date|\bat$|last", words):
+    is_timestamp = 1.2e9 < distinct[0] < 2.2e9 and distinct[-1] - distinct[0] < 1e8  # seconds since 1970
+    is_day = distinct[0] > 19_000_100 and distinct[-1] < 21_000_000 and (distinct % 10_000 <= 1231).all()
+    if is_timestamp or is_day:
         return _DATES
     if all_differ and len(distinct) >= 8 and (steps == steps[0]).all():
         return "it counts the rows"
     digits = len(f"{distinct[-1]:.0f}")
     equally_long = distinct[0] >= 10 ** (digits - 1)
-    # Six digits may be a count of seconds, but such counts do not all begin alike.
+    # Five or six digits may be a count of seconds, but such counts do not all begin alike.
     is_long = (
-        digits > 6 or (digits == 6 and distinct[-1] < 1.5 * distinct[0]) or (digits > 3 and re.search(_NUMBERED, words))
+        digits > 6 or (digits >= 5 and distinct[-1] < 1.5 * distinct[0]) or (digits > 3 and re.search(_NUMBERED, words))
     )
     if all_differ and equally_long and is_long:
         return f"it looks like an id: nearly all its numbers differ, and all have {digits} digits"

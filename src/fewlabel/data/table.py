@@ -19,7 +19,7 @@ from fewlabel.errors import UserError, unknown
 from fewlabel.reading.cells import as_text, key, spellings
 from fewlabel.reading.columns import CATEGORY, CellReader, Column, Hints
 from fewlabel.reading.files import RawTable
-from fewlabel.reading.headings import match_names
+from fewlabel.reading.headings import loose_key, match_names
 from fewlabel.reading.limits import within_limit
 
 _MOST_GROUPS = 10  # a sensitive column with more numbers than this is cut into bands
@@ -96,7 +96,9 @@ def _table(spec: DatasetSpec, reader: CellReader) -> Table:
     declared = {column("categorical", name) for name in spec.categorical}
     columns: list[Column] = []
     values: dict[str, pd.Series] = {}
-    for name in rows.columns.drop([target, *left_out]):
+    names = list(rows.columns.drop([target, *left_out]))
+    # A model's random draws go by position, and the order of a user's columns must not change it.
+    for name in sorted(names, key=loose_key) if spec.screen else names:
         screen = spec.screen and name not in kept
         found = reader.learn_category(name) if name in declared else feature_of(name, reader, screen=screen)
         if isinstance(found, Column):

@@ -169,7 +169,7 @@ class CellReader:
             fix = (
                 "Write all its cells alike."
                 if training
-                else f"Say which with dataset.units=[{column.name}={labels[0]}]."
+                else f"Say which with dataset.units=[{column.name}={labels[column.fits(values).sum(axis=0).argmax()]}]."
             )
             seen = f"the training range of {column.low:g} to {column.high:g}"
             problem = f"may be in {' or '.join(labels)}, and {seen} does not settle it"

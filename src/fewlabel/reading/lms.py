@@ -9,8 +9,10 @@ from fewlabel.reading.cells import as_text, key
 # Canvas
 
 EXCUSED = "ex"  # a mark that was excused, so has no value
-SETTING_CELLS = ("points possible", "manual posting", "muted")  # in rows under the gradebook's headings
-TEST_STUDENTS = ("student, test", "test student")  # a teacher's "student view"
+# In the rows under the gradebook's headings.
+SETTINGS = r"points possibles?|puntos posibles|pontos possíveis|mögliche punkte|manual posting|muted"
+# A teacher's "student view".
+TEST_STUDENT = r"student, test|test student|estudiante,? (de )?prueba|aluno,? (de )?teste|étudiant,? test|teststudent"
 
 
 def without_assignment_id(heading: str) -> str:

@@ -23,6 +23,16 @@ _TIME_WORDS = {
     "min": "m|mins?|minut[a-z]*",
     "s": "s|secs?|sek|seg|se[ckg][ou]nd[a-z]*",
 }
+_ARABIC_DIGITS = str.maketrans("٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹٫٬", "0123456789" * 2 + ".,")
+_REWRITES = {
+    r"^(\d[\d.,]*) \([\d.,]+ ?%\)$": r"\1",  # Moodle's "13.00 (65.00 %)"
+    r"^[a-f][+-]? \((\d[\d.,]* ?%?)\)$": r"\1",  # and its "B (88.00)"
+    r"^\((\d[\d.,]*)\)$": r"-\1",  # an accountant's minus
+    r"(\d) ?(pts?|points)$": r"\1",
+    r"(\d) (out )?of (\d)": r"\1/\3",
+    r"^(\d+)h([0-5]\d)$": r"\1:\2:00",
+    r"^pt(\d.*[hms])$": r"\1",  # ISO 8601
+}
 _SPELT_DURATION = rf"(\d+([.,]\d+)? ?({'|'.join(_TIME_WORDS.values())})\.?,? ?)+"
 
 
@@ -88,14 +98,16 @@ def _undressed(text: pd.Series, missing: Iterable[str]) -> tuple[pd.Series, Arra
     def where(pattern: str) -> Array:
         return text.str.fullmatch(pattern).to_numpy(bool)
 
-    text = text.str.normalize("NFKC").str.lower().str.replace("−", "-")
+    text = text.str.normalize("NFKC").str.lower().str.replace("−", "-").str.translate(_ARABIC_DIGITS)
+    for pattern, replacement in _REWRITES.items():
+        text = text.str.replace(pattern, replacement, regex=True)
     form, out_of = np.full(len(text), PLAIN), np.full(len(text), np.nan)
     form[text.isin([*_NO_NUMBER, *map(key, missing)]).to_numpy(bool) | where(r"#\D[^ ]*|.*∞")] = EMPTY  # #DIV/0!
     percent = where(r".*\d ?%|% ?\d.*")
     form[percent], out_of[percent] = PERCENT, 100
-    marks = where(r"\d{1,3}([.,]\d+)? ?(/|out of) ?[1-9]\d*([.,]\d{1,2})?")
+    marks = where(r"\d{1,3}([.,]\d+)? ?/ ?[1-9]\d*([.,]\d{1,2})?")
     if marks.any():
-        parts = text[marks].str.split(r" ?(?:/|out of) ?", regex=True, expand=True)
+        parts = text[marks].str.split(r" ?/ ?", regex=True, expand=True)
         text[marks], form[marks], out_of[marks] = parts[0], OUT_OF, parts[1].str.replace(",", ".").astype(float)
     short = where(r"\d+:[0-5]\d")
     text[short] = "0:" + text[short]

@@ -14,11 +14,16 @@ _SUMMARY_WORD = (
     r"|среднее|итого|всего|σύνολο|μέσος όρος|平均\w?|[合总]计"
 )
 _SUMMARY = (
-    rf"(\w+ ){{0,2}}({_SUMMARY_WORD})( .*)?|(class|overall|group) (mean|m[ai][xn])|(st(an)?d(ard)?\W*)(dev\w*)?"
-    r"|\d\d?%|highest|lowest"
+    rf"((class|overall|group|course) )?({_SUMMARY_WORD})|(class|overall|group) (mean|m[ai][xn])|highest|lowest|\d\d?%"
+    r"|(st(an)?d(ard)?\W*)(dev\w*)?|variance|\w+ quartile|weight(ing)?s?|pass (mark|rate)|out of|max\w* (points|marks?)"
 )
-_SUMMARY_OR_NAME = r"min|max|mean|sum[am]*|somm[ae]|media|count|mode|range|sd|n"  # Min and Max are also names
-_NOTE = r"[^\w@=+'\"(-].*|.*(: |[.:!]$).*|(page|printed|exported|generated|downloaded|source|notes?|end of) .*"
+# These may also be people's names or logins, so the rest of the row decides.
+_PERHAPS_SUMMARY = rf"min|max|mean|sum[am]*|somm[ae]|media|count|mode|range|sd|n|(.* )?({_SUMMARY_WORD})( .*)?"
+_NOTE = (
+    r"[^\w@=+'\"(-].*|.*(: |[:!]$).*|\d+ (rows|records|students)\b.*"
+    r"|(page|printed|exported|generated|downloaded|source|notes?|end of|group|section|class) .*"
+)
+_STATISTICS = ["min", "max", "mean", "median", "sum", "count", "std"]
 _UNIT = r"\(.*\)|\[.*\]|[-%]|units?|points|pts|min|minutes|hours|days|count"
 _NUMBER = r"\W?\d[\d\W]*(e\W?\d+)?"
 _LAST_ROWS = 8  # where a summary with an unknown label, or none, is looked for
@@ -32,8 +37,12 @@ def non_students(table: pd.DataFrame, id_column: object = None) -> dict[int, str
     labels = {name: as_text(table[name]) for name in naming or table.columns[:1]}
     suspects = {*table.index[:3], *table.index[-_LAST_ROWS:], *table.index[table.notna().sum(axis=1) == 1]}
     for name, cells in labels.items():
-        is_odd = cells.str.lower().str.fullmatch(f"({_SUMMARY}|{_SUMMARY_OR_NAME}|.*test.*)[.:]?", na=True)
+        is_odd = cells.str.lower().str.fullmatch(f"({_SUMMARY}|{_PERHAPS_SUMMARY}|{lms.TEST_STUDENT})[.:]?", na=True)
         suspects |= set(table.index[is_odd.to_numpy(bool) | cells.isin([str(name)]).to_numpy(bool)])
+    # A merged cell fills its whole row with one text.
+    if table.shape[1] > 2:
+        first, second = (as_text(table.iloc[:, position]).fillna("") for position in (0, 1))
+        suspects |= set(table.index[(first == second).to_numpy(bool) & (first != "").to_numpy(bool)])
     judge = _Judge(table, labels, is_named=bool(naming))
     rows = table.loc[sorted(suspects)]
     reasons = {line: judge.reason(line, row) for line, row in zip(rows.index, rows.to_dict("records"))}
@@ -56,6 +65,8 @@ class _Judge:
         self.headings = [key(name) for name in table.columns]
         ids = next(iter(labels.values()))[table.notna().sum(axis=1) > 1].dropna().head(1000)
         self.ids_have_digits = is_named and len(ids) > 0 and ids.str.contains(r"\d").mean() > 0.5
+        head = table.head(200)
+        self.text_columns = {name for name in head if as_text(head[name]).str.fullmatch(_NUMBER, na=True).mean() < 0.5}
         self.most_words = int(ids.str.count(" ").max()) + 1 if len(ids) else 0
 
     def reason(self, line: int, row: dict[object, object]) -> str | None:
@@ -66,26 +77,37 @@ class _Judge:
             return None
         if sum(cells.get(name) == heading for name, heading in zip(row, self.headings)) > max(1, len(row) / 2):
             return "the headings again"
-        if set(texts) & set(lms.TEST_STUDENTS):
+        if any(re.fullmatch(lms.TEST_STUDENT, text) for text in texts):
             return "Canvas's test student"
-        if texts and texts[0] in lms.SETTING_CELLS and (not names or texts[0] in names):
+        if texts and re.fullmatch(lms.SETTINGS, texts[0]) and (not names or texts[0] in names):
             return "Canvas's settings"
-        if line == self.table.index[0] and all(re.fullmatch(_UNIT, text) for text in cells.values()):
+        if line == self.table.index[0] and self._is_units(cells, texts, names):
             return "units"
-        if len(set(cells.values())) == 1 and texts and self._is_note(str(row[next(iter(cells))]), bool(names)):
-            return "a note"
+        if len(set(cells.values())) == 1 and texts:
+            is_merged = len(cells) > 2 and len(cells) >= len(row) - 1
+            if is_merged or self._is_note(str(row[next(iter(cells))]), bool(names)):
+                return "a note"
         label = next((name for name in names if name in texts), names[0] if names else texts[0] if texts else "")
         return "a summary" if self._is_summary(line, label.removesuffix(":"), cells, texts, names) else None
 
+    def _is_units(self, cells: dict[object, str], texts: list[str], names: list[str]) -> bool:
+        """Known units, or short words that have no id and stand over numbers alone."""
+        if all(re.fullmatch(_UNIT, text) for text in cells.values()):
+            return True
+        over_numbers = len(texts) == len(cells) and not set(cells) & self.text_columns
+        return self.is_named and not names and len(self.table) > 2 and over_numbers
+
     def _is_note(self, text: str, in_naming_column: bool) -> bool:
         """One text and nothing else. It may be a student who has done nothing yet."""
-        words, has_digit = len(text.split()), bool(re.search(r"\d", text))
+        words = text.split()
+        reads_as_note = bool(re.fullmatch(_NOTE, text.lower()))
+        is_sentence = len(words) >= 4 and 2 * sum(word[0].islower() for word in words) > len(words)
         if not (in_naming_column and self.is_named):
-            return words >= 7 or (words >= 3 and bool(re.fullmatch(_NOTE, text.lower())))
-        if self.ids_have_digits:
-            unlike_ids = words >= self.most_words + 2 or (words > self.most_words and not has_digit)
-            return unlike_ids or (not has_digit and bool(re.fullmatch(_NOTE, text.lower())))
-        return words >= 7 or (bool(re.fullmatch(_NOTE, text.lower())) and not text.endswith("."))
+            return is_sentence or (len(words) >= 3 and reads_as_note)
+        if self.ids_have_digits and re.search(r"\d", words[0]) and not words[0].isdigit():
+            return False
+        is_longer = len(words) > self.most_words
+        return is_sentence or (reads_as_note and (is_longer or not self.ids_have_digits))
 
     def _is_summary(self, line: int, label: str, cells: dict[object, str], texts: list[str], names: list[str]) -> bool:
         other_text = any(text.removesuffix(":") != label for text in texts)
@@ -96,13 +118,21 @@ class _Judge:
         if re.fullmatch(_SUMMARY, label) and (label in texts or len(self.table) > 1):
             return bool(names) or not other_text
         numbers = {name: text for name, text in cells.items() if text not in texts and name not in self.labels}
-        unlike_an_id = not names or (self.ids_have_digits and not re.search(r"\d", label))
         if other_text or not numbers:
             return False
-        if re.fullmatch(_SUMMARY_OR_NAME, label):
-            return unlike_an_id or self._equal(line, numbers, ["min", "max", "mean", "sum", "count"])
-        is_last = line in self.table.index[-_LAST_ROWS:]
-        return is_last and unlike_an_id and len(numbers) > 1 and self._equal(line, numbers, ["mean", "sum"])
+        unlike_an_id = self.ids_have_digits and not re.search(r"\d", label)
+        is_last = line in self.table.index[-_LAST_ROWS:] and not self._has_id_after(line)
+        if re.fullmatch(_PERHAPS_SUMMARY, label):
+            lacks_text = bool(self.text_columns - set(self.labels) - set(cells))
+            if unlike_an_id and (lacks_text or (is_last and names)):
+                return True
+            return self._equal(line, numbers, _STATISTICS)
+        if is_last and len(numbers) > 1 and (unlike_an_id or not names):
+            return self._equal(line, numbers, _STATISTICS if label else ["mean", "sum"])
+        return False
+
+    def _has_id_after(self, line: int) -> bool:
+        return self.ids_have_digits and bool(next(iter(self.labels.values())).loc[line + 1 :].str.contains(r"\d").any())
 
     def _equal(self, line: int, numbers: dict[object, str], statistics: list[str]) -> bool:
         """Do the row's numbers all equal one statistic of the students above it, to the digits that it shows?"""
@@ -110,7 +140,11 @@ class _Judge:
         rounding = 0.51 * 10.0 ** -shown.str.partition(".")[2].str.len().clip(upper=6)
         above = self.table.loc[: line - 1]
         labels = next(iter(self.labels.values()))[above.index].str.lower()
-        students = above.loc[~labels.str.fullmatch(f"({_SUMMARY}|{_SUMMARY_OR_NAME})", na=True).to_numpy(bool)]
+        if self.ids_have_digits:
+            is_student = labels.str.contains(r"\d", na=False)
+        else:
+            is_student = ~labels.str.fullmatch(f"({_SUMMARY}|{_PERHAPS_SUMMARY})", na=True)
+        students = above.loc[is_student.to_numpy(bool)]
         values = students[list(numbers)].apply(lambda cells: _loosely_numbers(as_text(cells)))
         if len(values) < 3:
             return False
