@@ -57,6 +57,7 @@ VARIANTS = {
     "UTF-16 without a mark": TEXT.encode("utf-16-le"),
     "other units": TEXT.replace("\n", "\n,,Punkte,mal,,\n", 1),
     "columns in reverse": CLEAN.iloc[:, ::-1].to_csv(index=False),
+    "dashes for units": TEXT.replace("\n", "\n,,-,-,,\n", 1),
     "dash": CLEAN.to_csv(index=False, na_rep="-"),
     "question mark": CLEAN.to_csv(index=False, na_rep="?"),
     "percentages": with_grades("{} %".format),

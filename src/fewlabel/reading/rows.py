@@ -74,7 +74,8 @@ class _Judge:
         texts = [text for text in cells.values() if not re.fullmatch(_NUMBER, text)]
         names = [cells[name] for name in self.labels if name in cells]
         if not cells:
-            return None
+            only_dashes = any(str(value) in ("-", "--", "–", "—") for value in row.values())
+            return "empty" if only_dashes else None
         if sum(cells.get(name) == heading for name, heading in zip(row, self.headings)) > max(1, len(row) / 2):
             return "the headings again"
         if any(re.fullmatch(lms.TEST_STUDENT, text) for text in texts):
