@@ -17,7 +17,11 @@ def test_the_wheel_holds_all_that_the_commands_need(tmp_path):
         wheel.extractall("site")
     assert {path.name.split("-")[0] for path in Path("site").iterdir()} == {"fewlabel", "hydra_plugins"}
     assert Path("site/fewlabel/py.typed").exists()
-    commands = [["train", *QUICK, "method=supervised", "classifier=nb"], ["report", "--out", "report"], ["register"]]
+    commands = [
+        ["train", *QUICK, "method=supervised", "classifier=logistic"],
+        ["report", "--out", "report"],
+        ["register"],
+    ]
     code = (
         "from fewlabel.cli import main; from fewlabel.experiment.options import CONF\n"
         f"print(CONF); raise SystemExit(sum(map(main, {commands})))"

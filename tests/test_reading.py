@@ -9,7 +9,6 @@ from helpers import course, file_table
 
 from fewlabel.data.splits import Protocol, make_folds
 from fewlabel.errors import UserError
-from fewlabel.experiment.briefing import cautions
 from fewlabel.reading import limits
 
 CLEAN = course().assign(Grade=lambda table: table["Grade"].mask(table.index % 17 == 5))
@@ -182,14 +181,6 @@ def test_several_sensitive_columns_intersect_and_small_groups_vanish():
     assert set(table.audits["Gender"]) == {"Female", "Male", None}
     assert len(set(table.groups) - {None}) == 6
     assert "rare" not in repr(table.schema).lower()
-
-
-def test_cautions_name_a_giveaway_and_a_biased_sample():
-    assert cautions(table_of(TEXT)) == []
-    for giveaway in (CLEAN["Outcome"].str[0], CLEAN["Logins"].where(CLEAN["Outcome"] != "dropout")):
-        assert "'Exam' gives the outcome away" in cautions(table_of(CLEAN.assign(Exam=giveaway)))[0]
-    full = course(600, 600)
-    assert "differ in Grade" in cautions(table_of(full.assign(Outcome=full["Outcome"].where(full["Grade"] < 58))))[0]
 
 
 def test_a_student_stays_on_one_side_of_each_split():

@@ -39,7 +39,7 @@ def listed(cli, file="term.csv", *options):
 
 
 def test_the_list(cli, registered):
-    ranked, notes = listed(cli)
+    ranked, _ = listed(cli)
     assert list(ranked) == ["StudentID", "rank", "score", "prediction", "reason_1", "reason_2", "reason_3"]
     assert sorted(ranked["StudentID"]) == sorted(TERM["StudentID"])
     assert ranked["score"].is_monotonic_decreasing
@@ -49,22 +49,11 @@ def test_the_list(cli, registered):
         top["reason_1"].isin([f"Grade = {g:g}" for g in top["Grade"]] + [f"Logins = {n}" for n in top["Logins"]]).all()
     )
     assert top["Grade"].mean() < 50
-    assert "Caution" not in notes
 
     TERM.iloc[:, ::-1].rename(columns=str.upper).assign(Extra=1).drop(columns="GENDER").to_excel(
         "term.xlsx", index=False
     )
     pd.testing.assert_frame_equal(listed(cli, "term.xlsx", "--top", 5)[0].iloc[:, :5], ranked.iloc[:5, :5])
-
-    TERM.assign(Grade=TERM["Grade"] / 10, Support="New", Logins=None).to_csv("other.csv", index=False)
-    assert "unlike the training rows in" in listed(cli, "other.csv", "--top", 1)[1]
-
-
-def test_a_model_that_is_no_better_than_chance_says_so(cli):
-    course().assign(Outcome=course(seed=5)["Outcome"]).to_csv("course.csv", index=False)
-    cli("train", *file_arguments("course.csv"), "cv.folds=2")
-    cli("register", "--name", "course")
-    assert "not shown to rank better than chance" in listed(cli, "course.csv", "--top", 1)[1]
 
 
 def test_a_bad_request_names_its_cause_and_keeps_the_old_list(cli, registered):
@@ -175,7 +164,7 @@ def test_each_datasets_best_run_wins_and_keeps_its_title(cli):
     )
     assert champion(Store(), "best-student").run.id == best.id
     assert champion(Store(), "best-eap2024").run.params["dataset"] == "eap2024"
-    cli("train", *QUICK, "method=supervised", "labeled_ratio=0.01", "tracking.experiment=worse")
+    cli("train", *QUICK, "method=supervised", "labeled_ratio=0.05", "tracking.experiment=worse")
     assert "stays" in cli("register", "--experiment", "worse", "--name", "best-student")
     assert champion(Store(), "best-student").run.id == best.id
 

@@ -14,7 +14,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from fewlabel import params
-from fewlabel.data.spec import Protocol
+from fewlabel.data.spec import Protocol, pairs_of
 from fewlabel.errors import UserError, python_terms, reworded, unknown
 from fewlabel.experiment.events import Listener
 from fewlabel.experiment.from_python import Choice, chosen_parts, file_option, named_apart, plain
@@ -84,7 +84,7 @@ class Runs(list[Run]):
     >>> runs.notes[0].splitlines()[0]
     'file: 344 rows (no 223, yes 121, unlabelled 0)'
     >>> list(runs.scores())
-    ['accuracy', 'f1_macro', 'control_f1_macro', 'roc_auc']
+    ['accuracy', 'f1_macro', 'control_f1_macro', 'roc_auc', 'pooled_dp_diff', 'pooled_eo_diff']
     """
 
     def __init__(self, runs: Iterable[Run] = (), notes: Iterable[str] = ()) -> None:
@@ -109,22 +109,22 @@ class RegisteredModel:
     version : int
     run : Run
         The run that trained it.
-    is_new : bool
-        False if an earlier champion stayed, since no run beat it.
+    stayed_because : str or None
+        Why an earlier champion stayed. None for a new version.
 
     Examples
     --------
     >>> from fewlabel import api
     >>> from fewlabel.data.simulation import simulate
     >>> runs = api.train(simulate("student"), target="dropout", positive="yes", folds=2)
-    >>> [api.register(runs, name="course").is_new for attempt in range(2)]
-    [True, False]
+    >>> [api.register(runs, name="course").stayed_because for attempt in range(2)]
+    [None, 'No run here beats it.']
     """
 
     name: str
     version: int
     run: Run
-    is_new: bool
+    stayed_because: str | None
     comparison: Comparison = field(repr=False)  # the runs that competed, and by which metric
 
     @property
@@ -285,10 +285,12 @@ def register(
     metric: str | None = None,
     limits: Mapping[str, float] | None = None,
     ratio: float | None = None,
+    replace: bool = False,
 ) -> RegisteredModel:
     """Make the best of the runs the champion of a name, in the store that holds them, and write its model card.
 
-    A champion that is as good on the same data stays.
+    A model that is not clearly better than chance is refused. A champion stays if it is as good on the same data, or
+    clearly better on other data.
 
     Parameters
     ----------
@@ -301,6 +303,8 @@ def register(
         The most that a metric may be, such as `{"eo_diff": 0.1}`.
     ratio : float or None, default=None
         Which `labeled_ratio` to compare at. None means the highest that a semi-supervised run has.
+    replace : bool, default=False
+        Replace the champion even so.
 
     Returns
     -------
@@ -322,10 +326,14 @@ def register(
         raise UserError(f"The runs are of several datasets ({', '.join(datasets)}). Register those of one at a time.")
     comparison = Comparison.among(candidates, metric, dict(limits or {}), ratio)
     best, holder = comparison.best(), champion(store, name)
-    if holder and comparison.champion_stays(holder.run, best):
-        return RegisteredModel(name, holder.number, holder.run, False, comparison)
+    if (
+        holder
+        and (not replace or holder.run.id == best.id)
+        and (reason := comparison.why_champion_stays(holder.run, best))
+    ):
+        return RegisteredModel(name, holder.number, holder.run, reason, comparison)
     card = model_card(name, best, read_details(store, [best])[0], comparison)
-    return RegisteredModel(name, register_champion(store, name, best, card).number, best, True, comparison)
+    return RegisteredModel(name, register_champion(store, name, best, card).number, best, None, comparison)
 
 
 def predict(
@@ -335,7 +343,9 @@ def predict(
     top: int | None = None,
     rename: Mapping[str, str] | None = None,
     units: Mapping[str, str] | None = None,
+    blank: Mapping[str, float] | None = None,
     missing: str | Sequence[str] = (),
+    accept: Columns = (),
     decimal: Literal["point", "comma"] | None = None,
     encoding: str | None = None,
     store: StoreLike = None,
@@ -354,8 +364,12 @@ def predict(
         For a column that has a new name, the name that it had at training.
     units : dict or None, default=None
         By column, the unit that settles a doubt which an error has named, such as `{"Quiz": "fraction"}`.
+    blank : dict or None, default=None
+        By column, the number that a blank stands for.
     missing : str or list of str, default=()
         More ways of writing "no value".
+    accept : str or list of str, default=()
+        Columns to use although they are unlike the training rows'.
     decimal : {"point", "comma"} or None, default=None
         The decimal mark, where neither the training range nor the file settles it.
     encoding : str or None, default=None
@@ -390,7 +404,7 @@ def predict(
     else:
         raise UserError(f"model must be what api.register returned, or a URI, got a {type(model).__name__}.")
     with reworded(python_terms):
-        hints = Hints(decimal, (missing,) if isinstance(missing, str) else tuple(map(str, missing)), units or {})
+        hints = Hints(decimal, _texts(missing), units or {}, pairs_of("blank", blank), _texts(accept))
         frame = _frame(data, loaded.schema.id)
         source = Path(str(data)).expanduser() if frame is None else frame
         return ranked_list(loaded, source, hints, rename or {}, encoding, top)
@@ -439,6 +453,10 @@ def report(
     study = Study(chosen[0].params["tracking.experiment"], chosen, read_details(opened, chosen))
     findings = write_report(study, Path(out))
     return Report(study.name, Path(out, "index.html"), findings, study.table_of_runs())
+
+
+def _texts(given: str | Sequence[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(map(str, given))
 
 
 def _with_store(runs: Iterable[Run] | Run) -> tuple[list[Run], Store]:

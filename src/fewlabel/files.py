@@ -1,9 +1,11 @@
 """Writing files whole, and keeping users' text from becoming a formula."""
 
+import io
 import os
 import re
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,9 +15,16 @@ import pandas as pd
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A file to write, which takes the place of `path` only if the block ends well."""
+    path = path.resolve()  # a link stays a link
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".partial-{os.getpid()}{path.suffix}")
     try:
+        if path.exists():  # who may read it stays as it was, from the first byte on
+            partial.touch(0o600)
+            if hasattr(os, "chown"):
+                with suppress(PermissionError):
+                    os.chown(partial, -1, path.stat().st_gid)
+            partial.chmod(stat.S_IMODE(path.stat().st_mode))
         yield partial
         partial.replace(path)
     finally:
@@ -25,6 +34,11 @@ def replacing(path: Path) -> Iterator[Path]:
 def _inert(value: Any) -> Any:
     risky = isinstance(value, str) and value.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r"))
     return f"'{value}" if risky and not re.fullmatch(r"-\d+(\.\d+)?", value) else value
+
+
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    write_csv(table, file := io.BytesIO())
+    return file.getvalue()
 
 
 def write_csv(table: pd.DataFrame, path: Path | BinaryIO) -> None:

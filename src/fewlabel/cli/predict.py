@@ -23,6 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN=UNIT",
         help="settles a doubt: percent, fraction, points, seconds, minutes, hours or days",
     )
+    add("--blank", metavar="COLUMN=NUMBER", help="what a blank in that column stands for")
+    add("--accept", metavar="COLUMN", help="use a column although it is unlike the training rows'")
     add("--missing", metavar="TEXT", help="one more way of writing 'no value'")
     parser.add_argument("--decimal", choices=["point", "comma"], help="the decimal mark, where the file leaves doubt")
     parser.add_argument("--encoding", metavar="NAME", help="such as cp1251, where the detected one is wrong")
@@ -42,7 +44,8 @@ def run(options: argparse.Namespace) -> None:
     from fewlabel.reading.columns import Hints
     from fewlabel.tracking.models import load_model
 
-    hints = Hints(options.decimal, tuple(options.missing), pairs_of("--unit", options.unit))
+    units, blank = pairs_of("--unit", options.unit), pairs_of("--blank", options.blank)
+    hints = Hints(options.decimal, tuple(options.missing), units, blank, tuple(options.accept))
     model = load_model(options.model, options.tracking_uri)
     with reworded(_as_options):
         ranked = ranked_list(
@@ -57,4 +60,4 @@ def _as_options(text: str) -> str:
     """Messages name `train`'s keys, such as `dataset.missing=[EX]`. Here those are options."""
     text = text.replace("dataset.units", "dataset.unit").replace("dataset.decimal=", "--decimal ")
     text = re.sub(r"dataset\.(\w+)=\[(.*?)\](?=[.;])", lambda found: f"--{found[1]} {shlex.quote(found[2])}", text)
-    return re.sub(r"dataset\.(encoding|rename|unit)\b", r"--\1", text)
+    return re.sub(r"dataset\.(encoding|rename|unit|blank|accept)\b", r"--\1", text)

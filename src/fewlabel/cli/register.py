@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--name", help="by default the dataset's; with several datasets, NAME-DATASET")
     parser.add_argument("--ratio", type=float, help="by default the highest that a semi-supervised run has")
+    parser.add_argument("--replace", action="store_true", help="replace the champion even if it is better")
 
 
 def _limit(text: str) -> tuple[str, float]:
@@ -43,7 +44,14 @@ def run(options: argparse.Namespace) -> None:
         if options.name is not None:
             name = f"{options.name}-{name}" if len(by_dataset) > 1 else options.name
         try:
-            model = api.register(runs, name=name, metric=options.metric, limits=dict(options.max), ratio=options.ratio)
+            model = api.register(
+                runs,
+                name=name,
+                metric=options.metric,
+                limits=dict(options.max),
+                ratio=options.ratio,
+                replace=options.replace,
+            )
         except UserError as error:
             problems.append(f"{dataset}: {error}")
             continue
@@ -60,8 +68,8 @@ def _summary(model: "RegisteredModel", dataset: str, n_runs: int, experiment: st
         f"(data {best.tags['data.fingerprint']}, {best.metrics['folds']:.0f} folds, "
         f"ratio {best.params['labeled_ratio']}, seed {best.params['seed']})."
     )
-    if model.is_new:
+    if model.stayed_because is None:
         result = f"is now version {model.version}: {best.name}, {metric} {best.metrics[metric]:.3f}."
     else:
-        result = f"stays: {model.run.name}. No run here beats it."
+        result = f"stays: {model.run.name}. {model.stayed_because} --replace overrules that."
     return f"{compared}\n  models:/{model.name}@champion {result}"

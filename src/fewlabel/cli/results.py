@@ -34,8 +34,10 @@ class Printer(Listener):
         if not outcome.runs:
             return
         _show_scores(outcome)
-        if constant := sum(run.mostly_constant for _, run in outcome.runs):
+        if constant := sum(run.mostly_constant and "pooled_dp_diff" in run.metrics for _, run in outcome.runs):
             console.say(f"{constant} of these runs predict one class in most folds, so their gaps mean nothing.")
+        for note in {run.tags["fairness.note"] for _, run in outcome.runs if "fairness.note" in run.tags}:
+            console.say(note)
         for note in {run.tags["model.note"] for _, run in outcome.runs if "model.note" in run.tags}:
             console.say(f"A model was {note}.")
         console.say("Browse the runs with: fewlabel ui")

@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from fewlabel.arrays import Array
+from fewlabel.data.privacy import FEWEST_STUDENTS, students_by_value
 from fewlabel.data.spec import DatasetSpec, pairs_of
 from fewlabel.errors import UserError, unknown
 from fewlabel.labels import UNLABELLED
 from fewlabel.reading.cells import as_text, categories, key, spellings
-from fewlabel.reading.columns import CellReader
+from fewlabel.reading.columns import OTHER, CellReader
 from fewlabel.reading.limits import within_limit
 
 _NOT_KNOWN = (
@@ -31,6 +32,22 @@ class Outcomes(NamedTuple):
     classes: list[str]
     positive: int
     notes: list[str]
+    only_positives_written: bool  # and every other row has `blank_outcome`
+
+    def shareable(self, person: Array | None) -> "Outcomes":
+        """Without the name of any class that too few students have, unless the user typed it as the positive one."""
+        counts = students_by_value(self.y, person)
+        rare = [code for code in range(len(self.classes)) if code != self.positive and counts[code] < FEWEST_STUDENTS]
+        if not rare:
+            return self
+        merged = OTHER if len(rare) + 1 < len(self.classes) else f"not {self.classes[self.positive]}"
+        names = [merged if code in rare else name for code, name in enumerate(self.classes)]
+        classes = list(dict.fromkeys(names))
+        new_code = np.array([*map(classes.index, names), UNLABELLED])
+        note = f"Outcomes that fewer than {FEWEST_STUDENTS} students have count as '{merged}'."
+        return self._replace(
+            y=new_code[self.y], classes=classes, positive=int(new_code[self.positive]), notes=[*self.notes, note]
+        )
 
 
 def read_outcomes(name: str, reader: CellReader, spec: DatasetSpec) -> Outcomes:
@@ -38,6 +55,7 @@ def read_outcomes(name: str, reader: CellReader, spec: DatasetSpec) -> Outcomes:
     if spec.pass_mark is not None:
         marks = reader.read(reader.learn_number(name), training=True)
         cells = pd.Series(np.where(marks < spec.pass_mark, "fail", "pass")).mask(np.isnan(marks))
+    written = pd.Series(categories(cells, spec.missing))
     if spec.blank_outcome is not None:
         cells = as_text(cells).fillna(spec.blank_outcome)
     values = pd.Series(categories(cells, spec.missing))
@@ -72,7 +90,8 @@ def read_outcomes(name: str, reader: CellReader, spec: DatasetSpec) -> Outcomes:
     positive = meanings.get(key(spec.positive), key(spec.positive))
     if positive not in keys:
         raise unknown("class for dataset.positive", spec.positive, classes)
-    return Outcomes(np.where(y < 0, UNLABELLED, y), classes, list(keys).index(positive), notes)
+    only_positives = set(written.map(meanings).dropna()) == {positive}
+    return Outcomes(np.where(y < 0, UNLABELLED, y), classes, list(keys).index(positive), notes, only_positives)
 
 
 def _same_classes(meanings: dict[str, str | None], settled: set[str], positive: str) -> dict[str, str | None]:

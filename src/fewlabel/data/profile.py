@@ -14,7 +14,10 @@ Profile = dict[str, dict[str, Any]]
 
 
 def profile(features: pd.DataFrame) -> Profile:
-    """For each column: its common `levels` or its quintiles' `edges`, and the `counts` of its bands."""
+    """For each column: its common `levels` or its quintiles' `edges`, and the `counts` of its bands.
+
+    Numbers also have the middle of each tenth as `deciles`, their `sizes`, and their count of `zeros`.
+    """
     columns: Profile = {}
     for name, cells in features.items():
         if is_category(cells):
@@ -22,8 +25,16 @@ def profile(features: pd.DataFrame) -> Profile:
             column: dict[str, Any] = {"levels": sorted(counts.index[counts >= SMALLEST_GROUP])}
         else:
             column = {"edges": np.unique(cells.dropna().quantile([0.2, 0.4, 0.6, 0.8]).fillna(0)).tolist()}
+            deciles = cells.dropna().quantile(np.linspace(0.05, 0.95, 10), interpolation="lower").fillna(0)
+            column |= {"deciles": deciles.tolist(), "sizes": sizes_of(cells), "zeros": int((cells == 0).sum())}
         columns[name] = column | {"counts": band_counts(column, cells).tolist()}
     return columns
+
+
+def sizes_of(cells: pd.Series) -> list[float]:
+    """A middle and an upper value among those above 0, which show a column's scale."""
+    positive = cells[cells > 0]
+    return positive.quantile([0.5, 0.8], interpolation="lower").tolist() if len(positive) else []
 
 
 def band_names(column: dict[str, Any]) -> list[str]:

@@ -30,7 +30,10 @@ _MEASURE = (
     r"\b(sec(ond)?s?|m(illi)?s|min(ute)?s?|hours?|days?|duration|online|spent|clicks?|views?|visits?|logins|posts?|count"
     r"|attempts?|score|marks?|grade|points|quiz|index|rank|income|fees?|amount|bytes|words|lines|credits?|age|total)\b"
 )
-_NOTES = r"\b(comments?|notes|remarks?|feedback|description|σχολια|παρατηρησεις)\b"
+_NOTES = (
+    r"\b([ck]om+ent\w*|notes|remar[kq]\w*|feedback|description|(an|be)merkung\w*|notiz\w*|observa[ct]\w*|opmerking\w*"
+    r"|uwagi|σχολια|παρατηρησεις|коммент\w*|примечан\w*|заметк\w*)\b|备注"
+)
 
 # Patterns for cells. With a year of two digits and dots, 09.03.01 is a programme's code and 09.03.24 a date.
 _MONTH = r"(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
@@ -40,10 +43,11 @@ _DATE = (
     rf"|{_DAY}[-/]{_DAY}[-/]\d\d|{_DAY}\.?[ -]{_MONTH}(,?[ -]\d{{2,4}})?|{_MONTH} {_DAY},? \d{{4}})([ t,].*)?"
 )
 _DATES = "dates, which do not carry over to another term; give days since the course began"
+AN_ID = "an id"
 _FEW_VALUES = 6  # a column with no more distinct values than this is a category, whatever its name
 
 
-def _words(name: str) -> str:
+def words_of(name: str) -> str:
     """'StudentID' and 'student_id' become 'student id'."""
     bare = "".join(c for c in unicodedata.normalize("NFD", name) if not unicodedata.combining(c))
     return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|[_\-.()/]", " ", bare).lower().split())
@@ -51,7 +55,7 @@ def _words(name: str) -> str:
 
 def feature_of(name: str, reader: CellReader, *, screen: bool) -> Column | str:
     """The column as a feature, or the reason why it is none. Without `screen`, every column is one."""
-    cells, words = reader.table[name], _words(name)
+    cells, words = reader.table[name], words_of(name)
     if screen and key(name) == lms.DOWNLOAD_TIME:
         return "the time of the download"
     is_typed_category = cells.dtype.kind in "bM" or isinstance(cells.dtype, pd.CategoricalDtype)
@@ -105,11 +109,11 @@ def _unfit_integers(words: str, known: Array) -> str | None:
     if re.search(_CONTACT, words) and np.median(distinct) >= 1000:
         return "contact details"
     if re.search(f"{_ID}|{_NUMBERED}", words) and re.search(_PERSONAL, words) and len(distinct) > _FEW_VALUES:
-        return "an id"
+        return AN_ID
     if all_differ and distinct[0] >= 1000 and re.fullmatch(r"candidate|student|learner|pupil|user", words):
-        return "an id"
+        return AN_ID
     if re.search(_ID, words) and len(distinct) > max(0.5 * len(known), _FEW_VALUES):
-        return "an id"
+        return AN_ID
     is_timestamp = 1.2e9 < distinct[0] < 2.2e9 and distinct[-1] - distinct[0] < 1e8  # seconds since 1970
     is_day = distinct[0] > 19_000_100 and distinct[-1] < 21_000_000 and (distinct % 10_000 <= 1231).all()
     if is_timestamp or is_day:
@@ -149,9 +153,14 @@ def _unfit_text(words: str, cells: pd.Series) -> str | None:
     if re.search(_CONTACT, words) and sample.str.contains(r"\d").mean() > 0.5:
         return "contact details"
     if re.search(_ID, words) and re.search(_PERSONAL, words):
-        return "an id"
+        return AN_ID
     if n_distinct > 0.5 * len(text):
         return "a different value in most rows, as ids, names and free text have"
-    if (re.search(_NOTES, words) and spaces >= 1) or (n_distinct > max(20, 0.2 * len(text)) and spaces >= 5):
+    if re.search(_NOTES, words) and spaces >= 1:
+        return "free text"
+    # In any language, remarks are several words long and seldom repeat, though a stock phrase may fill most rows.
+    counts = sample.value_counts()
+    once = pd.Series(counts.index[counts == 1])
+    if len(once) > max(10, 0.8 * len(counts)) and once.str.count(" ").mean() >= 2:
         return "free text"
     return None

@@ -59,13 +59,22 @@ class Schema:
         """For new rows, whose columns may stand in another order and be spelt a little differently."""
         needed = self.names + [one.column.name for one in self.sensitive if with_groups]
         matches = find_columns(needed, raw.columns)
-        named = match_names(hints.units, needed)
-        for name in hints.units.keys() - named.keys():
-            raise unknown("column for dataset.units", name, needed)
-        units = {str(named[name]): unit for name, unit in hints.units.items()}
+
+        def own_name(name: str, option: str) -> str:
+            if found := match_names([name], needed):
+                return str(found[name])
+            raise unknown(f"column for dataset.{option}", name, needed)
+
+        hints = replace(
+            hints,
+            missing=(*self.missing, *hints.missing),
+            units={own_name(name, "units"): unit for name, unit in hints.units.items()},
+            blank={own_name(name, "blank"): number for name, number in hints.blank.items()},
+            accept=tuple(own_name(name, "accept") for name in hints.accept),
+        )
         # The file's other columns stay, since they too show its decimal mark.
         table = raw.rename(columns={found: name for name, found in matches.items()}, copy=False)
-        return CellReader(table, replace(hints, missing=(*self.missing, *hints.missing), units=units), self.decimal)
+        return CellReader(table, hints, self.decimal)
 
     def features(self, reader: CellReader, *, training: bool = False) -> pd.DataFrame:
         columns = {column.name: reader.read(column, training=training) for column in self.columns}
@@ -103,13 +112,3 @@ def renamed(raw: pd.DataFrame, pairs: Mapping[str, str]) -> pd.DataFrame:
         names[found[old]] = new
     replaced = [heading for heading in match_names(names.values(), raw.columns).values() if heading not in names]
     return raw.drop(columns=replaced).rename(columns=names) if names else raw
-
-
-def without_small_groups(groups: Array) -> Array:
-    """Groups of too few people are merged into one, which is withheld if it is still too small."""
-    series = pd.Series(groups)
-    small = (series.map(series.value_counts()) < SMALLEST_GROUP).to_numpy()
-    merged = np.where(small, MERGED, groups)
-    if (merged == MERGED).sum() < SMALLEST_GROUP:
-        merged[merged == MERGED] = None
-    return merged

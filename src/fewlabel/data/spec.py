@@ -12,7 +12,7 @@ TEXT_KEYS = ("name", "path", "target", "positive", "protected", "id", "cohort", 
 LIST_KEYS = ("sensitive", "drop", "late", "categorical", "missing", "keep", "outcomes", "cohort_order")
 
 
-def pairs_of(what: str, given: Mapping[str, str] | Iterable[str] | None) -> dict[str, str]:
+def pairs_of(what: str, given: Mapping[str, object] | Iterable[str] | None) -> dict[str, str]:
     """A dict, from one or from texts such as "P=Pass"."""
     if isinstance(given, Mapping):
         return {str(name): str(value) for name, value in given.items()}
@@ -96,6 +96,11 @@ class DatasetSpec:
     def is_own(self) -> bool:
         """Are these a user's rows, and neither a simulation nor a public download?"""
         return self.path is not None or not (self.simulation or self.source)
+
+    @property
+    def is_private(self) -> bool:
+        """A user's rows, unless they are a copy of OULAD."""
+        return self.is_own and self.module is None
 
     @property
     def label(self) -> str:

@@ -3,26 +3,25 @@
 import hashlib
 import json
 from dataclasses import dataclass, field
-from itertools import pairwise
 
-import numpy as np
 import pandas as pd
 
 from fewlabel.arrays import Array
+from fewlabel.data import students
 from fewlabel.data.catalogue import raw_rows
 from fewlabel.data.cohorts import read_cohorts
+from fewlabel.data.features import Features, NamedColumns
+from fewlabel.data.groups import audit_priority, sensitive_of, without_small_groups
 from fewlabel.data.outcomes import read_outcomes
-from fewlabel.data.roles import feature_of
-from fewlabel.data.schema import MERGED, SMALLEST_GROUP, Schema, Sensitive, without_small_groups
+from fewlabel.data.privacy import blurred
+from fewlabel.data.roles import AN_ID
+from fewlabel.data.schema import Schema, Sensitive
 from fewlabel.data.spec import DatasetSpec
-from fewlabel.errors import UserError, unknown
-from fewlabel.reading.cells import as_text, key, spellings
+from fewlabel.errors import UserError
+from fewlabel.reading.cells import key
 from fewlabel.reading.columns import CATEGORY, CellReader, Column, Hints
 from fewlabel.reading.files import RawTable
-from fewlabel.reading.headings import loose_key, match_names
 from fewlabel.reading.limits import within_limit
-
-_MOST_GROUPS = 10  # a sensitive column with more numbers than this is cut into bands
 
 
 @dataclass
@@ -38,7 +37,20 @@ class Table:
     views: dict[str, list[str]] | None = None
     left_out: dict[str, str] = field(default_factory=dict)  # the reason, by column
     notes: list[str] = field(default_factory=list)  # on how the file was read; they are shown, and never stored
+    only_positives_written: bool = False
     fingerprint: str = ""
+
+    def training_features(self, rows: Array) -> pd.DataFrame:
+        """These rows as anything that is stored may see them: from a user's file, without any rare number."""
+        features = self.features.iloc[rows]
+        if not self.spec.is_private:
+            return features
+        person = None if self.person is None else self.person[rows]
+        columns = {
+            name: cells if cells.dtype == object else blurred(cells.to_numpy(), person)
+            for name, cells in features.items()
+        }
+        return pd.DataFrame(columns, index=features.index)
 
     @property
     def groups(self) -> Array | None:
@@ -63,74 +75,54 @@ def load_table(spec: DatasetSpec, raw: RawTable | None = None) -> Table:
     return table
 
 
+def _persons(spec: DatasetSpec, roles: NamedColumns, features: Features, rows: pd.DataFrame, y: Array) -> Array | None:
+    if roles.id:
+        return students.by_id(rows[roles.id])
+    if not spec.screen or not features.values:
+        return None
+    ids = [name for name, reason in features.left_out.items() if reason == AN_ID]
+    settled = {roles.target, *roles.left_out, *roles.kept, *features.protected, *ids}
+    candidates = [name for name in rows.columns if name not in settled]
+    return students.without_an_id(rows, pd.DataFrame(features.values), y, ids, candidates)
+
+
 def _table(spec: DatasetSpec, reader: CellReader) -> Table:
     rows = reader.table
+    roles = NamedColumns(spec, rows.columns)
+    outcomes = read_outcomes(roles.target, reader, spec)
+    features = Features(spec, roles, reader)
+    person = _persons(spec, roles, features, rows, outcomes.y)
+    if spec.is_private:
+        outcomes = outcomes.shareable(person)
+        features.keep_shareable(person)
+    if spec.screen:
+        features.leave_out_giveaways(outcomes, roles.kept)
+    columns = list(features.columns.values())
+    _check_size(columns, len(rows), features.left_out)
 
-    def find(name: str) -> str | None:
-        return next((str(heading) for heading in match_names([name], rows.columns).values()), None)
+    def sensitive(name: str) -> Sensitive:
+        protected = spec.protected if [name] == roles.sensitive[:1] else None
+        return sensitive_of(name, reader, person, protected, blur=spec.is_private)
 
-    def column(role: str, name: str) -> str:
-        if found := find(name):
-            return found
-        raise unknown(f"column for dataset.{role}", name, rows.columns)
+    declared = [sensitive(name) for name in roles.sensitive]
+    schema = Schema(columns, declared, outcomes.classes, outcomes.positive, roles.target, roles.id, spec.missing)
+    # The gaps are measured on the last audit: the declared columns', or else the first protected attribute's.
+    undeclared = [sensitive(name) for name in sorted(features.protected, key=audit_priority, reverse=True)]
+    audits = {one.column.name: one.groups(reader.read(one.column, training=True)) for one in undeclared}
+    audits |= schema.audits(reader, training=True)
+    audits = {name: without_small_groups(groups, person) for name, groups in audits.items()}
 
-    if spec.target is None:
-        raise UserError(f"Name the outcome with dataset.target. Choose from: {', '.join(rows.columns[:60])}.")
-    target = column("target", spec.target)
-    outcomes = read_outcomes(target, reader, spec)
-    sensitive = [column("sensitive", name) for name in spec.sensitive]
-    # A public file may come without the id, or the late columns, that its description names.
-    id_column = column("id", spec.id) if spec.id and (spec.screen or find(spec.id)) else None
-    cohort = column("cohort", spec.cohort) if spec.cohort else None
-    kept = {column("keep", name) for name in spec.keep}
-    if target in (*sensitive, id_column, cohort):
-        raise UserError(f"'{target}' is the outcome, so it cannot also be the id, the cohort or a sensitive column.")
-    refused = {column("drop", name): "dataset.drop" for name in spec.drop}
-    refused |= {name: why for name, why in ((id_column, "the id"), (cohort, "the cohort")) if name}
-    for name in kept & {target, *refused}:
-        raise UserError(f"dataset.keep cannot make '{name}' a feature ({refused.get(name, 'the outcome')}).")
-    left_out = {late: "known too late" for name in spec.late if (late := find(name))}
-    left_out |= {} if spec.sensitive_as_feature else dict.fromkeys(sensitive, "sensitive: audited only")
-    left_out = {name: why for name, why in left_out.items() if name not in kept} | refused
-
-    declared = {column("categorical", name) for name in spec.categorical}
-    columns: list[Column] = []
-    values: dict[str, pd.Series] = {}
-    names = list(rows.columns.drop([target, *left_out]))
-    # A model's random draws go by position, and the order of a user's columns must not change it.
-    for name in sorted(names, key=loose_key) if spec.screen else names:
-        screen = spec.screen and name not in kept
-        found = reader.learn_category(name) if name in declared else feature_of(name, reader, screen=screen)
-        if isinstance(found, Column):
-            cells = pd.Series(reader.read(found, training=True))
-            found = _uninformative(cells, screen) or found
-        if isinstance(found, Column):
-            columns.append(found)
-            values[name] = cells
-        else:
-            left_out[name] = found
-    _check_size(columns, len(rows), left_out)
-
-    audited = [_sensitive(name, reader, spec.protected if name == sensitive[0] else None) for name in sensitive]
-    schema = Schema(columns, audited, outcomes.classes, outcomes.positive, target, id_column, spec.missing)
-    audits = {name: without_small_groups(groups) for name, groups in schema.audits(reader, training=True).items()}
-    table = Table(spec, schema, pd.DataFrame(values), outcomes.y, audits, left_out=left_out, notes=outcomes.notes)
-    views = {
-        view: [str(find(name)) for name in names if find(name) in values] for view, names in (spec.views or {}).items()
-    }
-    views = {view: names for view, names in views.items() if names}
-    table.views = views if len(views) > 1 else None
-    table.person = _persons(rows[id_column]) if id_column else None
-    if cohort:
-        table.cohort, table.cohort_names = read_cohorts(rows[cohort], spec.cohort_order)
+    table = Table(spec, schema, pd.DataFrame(features.values), outcomes.y, audits, person)
+    table.left_out, table.notes = features.left_out, outcomes.notes
+    table.only_positives_written = outcomes.only_positives_written
+    views = {view: [roles.find(name) for name in names] for view, names in (spec.views or {}).items()}
+    used = {view: [name for name in names if name and name in features.columns] for view, names in views.items()}
+    used = {view: names for view, names in used.items() if names}
+    table.views = used if len(used) > 1 else None
+    if roles.cohort:
+        table.cohort, table.cohort_names = read_cohorts(rows[roles.cohort], spec.cohort_order)
     table.fingerprint = _fingerprint(table)
     return table
-
-
-def _uninformative(cells: pd.Series, screen: bool) -> str | None:
-    if cells.isna().all():
-        return "empty"
-    return "the same for everyone" if screen and cells.nunique(dropna=False) == 1 else None
 
 
 def _check_size(columns: list[Column], n_rows: int, left_out: dict[str, str]) -> None:
@@ -141,28 +133,6 @@ def _check_size(columns: list[Column], n_rows: int, left_out: dict[str, str]) ->
         within_limit("categories", len(column.levels), f"The column '{column.name}'", "Leave it out with dataset.drop.")
     width = sum(len(column.levels) if column.kind == CATEGORY else 1 for column in columns)
     within_limit("cells once encoded", width * n_rows, "The table", "Leave columns out with dataset.drop.")
-
-
-def _sensitive(name: str, reader: CellReader, protected: str | None) -> Sensitive:
-    cells = reader.table[name]
-    if protected is None and cells.nunique() > _MOST_GROUPS and reader.parsed(name).share_of_numbers() == 1:
-        column = reader.learn_number(name)
-        quartiles = np.nanquantile(reader.read(column, training=True), [0.25, 0.5, 0.75], method="lower")
-        edges = np.unique(quartiles).tolist()
-        bands = [f"up to {edges[0]:g}", *(f"over {a:g} to {b:g}" for a, b in pairwise(edges)), f"over {edges[-1]:g}"]
-        return Sensitive(column, {str(i): band for i, band in enumerate(bands)}, edges)
-    counts, spelt = pd.Series(reader.read(reader.learn_category(name))).value_counts(), spellings(cells)
-    if protected is not None and key(protected) not in counts:
-        raise unknown("group for dataset.protected", protected, [spelt[level] for level in counts.index])
-    levels = sorted(counts.index[counts >= SMALLEST_GROUP]) if protected is None else [key(protected)]
-    otherwise = MERGED if protected is None else "(everyone else)"
-    return Sensitive(Column(name, CATEGORY, levels), {level: spelt[level] for level in levels}, otherwise=otherwise)
-
-
-def _persons(ids: pd.Series) -> Array | None:
-    person = pd.factorize(as_text(ids).str.lower())[0]
-    person[person < 0] = person.max() + 1 + np.arange((person < 0).sum())
-    return person if person.max() + 1 < len(person) else None
 
 
 def _fingerprint(table: Table) -> str:

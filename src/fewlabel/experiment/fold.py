@@ -47,7 +47,7 @@ class FoldResult:
 def synthesize(recipe: Recipe, table: Table, fold: Fold) -> Synthetic:
     from fewlabel.generators.fidelity import describe
 
-    generator, X = recipe.seeded_generator(fold.seed), table.features.iloc[fold.train]
+    generator, X = recipe.seeded_generator(fold.seed), table.training_features(fold.train)
     start = time.process_time()
     rows = generator.draw(X, fold.y)
     seconds = time.process_time() - start
@@ -61,7 +61,7 @@ def synthesize(recipe: Recipe, table: Table, fold: Fold) -> Synthetic:
 def run_fold(
     recipe: Recipe, table: Table, fold: Fold, synthetic_rows: pd.DataFrame | None, store_rows: bool = False
 ) -> FoldResult:
-    X, is_final = table.features.iloc[fold.train], len(fold.test) == 0
+    X, is_final = table.training_features(fold.train), len(fold.test) == 0
     groups = None if table.groups is None else table.groups[fold.train]
     scored = fold.train[:: max(1, len(fold.train) // _SAMPLE_ROWS)] if is_final else fold.test
     with warnings.catch_warnings(action="ignore"):

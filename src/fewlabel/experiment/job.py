@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from fewlabel.experiment.recipe import Recipe
 from fewlabel.experiment.run_config import RunConfig
+from fewlabel.experiment.sampling import Sampling
 
 
 class Job(NamedTuple):
     config: RunConfig
     recipe: Recipe
     key: str  # equal for repeats of one run
-    cautions: list[str]  # about its data
+    sampling: Sampling
 
     @property
     def place(self) -> tuple[str, str]:

@@ -4,6 +4,7 @@ import io
 import json
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import yaml
 
@@ -16,7 +17,7 @@ from fewlabel.experiment.identity import code_version
 from fewlabel.experiment.job import Job
 from fewlabel.experiment.run_config import flatten
 from fewlabel.experiment.summary import Summary
-from fewlabel.files import write_csv
+from fewlabel.files import csv_bytes
 from fewlabel.generators.decoder import Decoder
 from fewlabel.model import Facts, model_files
 from fewlabel.model.storage import SavedPredictor
@@ -28,9 +29,13 @@ NO_BETTER_THAN_CHANCE = "On the known outcomes, this model was not shown to rank
 
 def run_record(job: Job, table: Table, summary: Summary, final: FoldResult, decoder: Decoder | None) -> RunRecord:
     config, settings = job.config, job.config.settings()
+    cautions = [job.sampling.caution] if job.sampling.caution else []
     _, lowest_auc, _ = summary.details["intervals"]["roc_auc"]
-    cautions = job.cautions if lowest_auc > 0.5 else [*job.cautions, NO_BETTER_THAN_CHANCE]
-    details = summary.details | {"cautions": cautions}
+    details: dict[str, Any] = summary.details | {
+        "cautions": cautions if lowest_auc > 0.5 else [*cautions, NO_BETTER_THAN_CHANCE],
+        "ranks_only": job.sampling.ranks_only,
+        "calibrated": summary.details["calibrated"] and not cautions,
+    }
     tags = {
         KEY_TAG: job.key,
         KIND_TAG: "run",
@@ -38,7 +43,8 @@ def run_record(job: Job, table: Table, summary: Summary, final: FoldResult, deco
         "fewlabel.code": code_version(),
         "data.simulated": str(table.spec.simulated).lower(),
         "data.fingerprint": table.fingerprint,
-        "data.cautions": " ".join(job.cautions),
+        "data.cautions": job.sampling.caution,
+        "fairness.note": details.get("gap_note", ""),
         "data.credit": "" if table.spec.is_own else table.spec.credit,
         "method.known_fault": job.known_fault,
         "method.views": json.dumps(details["views"], ensure_ascii=False) if details["views"] else "",
@@ -63,9 +69,9 @@ def run_record(job: Job, table: Table, summary: Summary, final: FoldResult, deco
 
 def _package(predictor: SavedPredictor, table: Table, details: dict[str, Any], *, uses_groups: bool) -> ModelPackage:
     schema = table.schema
-    facts = Facts(
-        table.label, schema, profile(table.features), table.spec.simulated, details["calibrated"], details["cautions"]
-    )
+    rows = table.training_features(np.arange(len(table.y)))
+    claims = {name: details[name] for name in ("calibrated", "cautions", "ranks_only")}
+    facts = Facts(table.label, schema, profile(rows), table.spec.simulated, **claims)
     columns = schema.names + [one.column.name for one in schema.sensitive if uses_groups]
     return ModelPackage(model_files(predictor, facts), list(dict.fromkeys(columns)), uses_groups, predictor.libraries)
 
@@ -77,17 +83,12 @@ def _files(details: dict[str, Any]) -> dict[str, bytes]:
     confusion.insert(0, "true", details["classes"])
     files = {
         DETAILS_FILE: json.dumps(strict, ensure_ascii=False).encode(),
-        "confusion_matrix.csv": _csv(confusion),
+        "confusion_matrix.csv": csv_bytes(confusion),
         "reliability.svg": reliability_svg(details["reliability"]).encode(),
     }
     if details["groups"]:
-        files["groups.csv"] = _csv(pd.DataFrame(details["groups"]).round(4))
+        files["groups.csv"] = csv_bytes(pd.DataFrame(details["groups"]).round(4))
     return files
-
-
-def _csv(table: pd.DataFrame) -> bytes:
-    write_csv(table, file := io.BytesIO())
-    return file.getvalue()
 
 
 def _text(value: object) -> str:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
+from pathlib import PureWindowsPath
 from typing import Any, TypeAlias, TypeVar
 
 from fewlabel import params
@@ -120,7 +121,8 @@ class RunConfig:
 
     def name(self) -> str:
         recipe = [self.options[group] for group in RECIPE_GROUPS if getattr(self, group)]
-        varied = [f"{key}={value}" for key, value in self.varied.items()]
+        # Names go into reports and model cards, which are shared, so they have no folder of the user's.
+        varied = [f"{key}={file_name(value) if key == 'dataset.path' else value}" for key, value in self.varied.items()]
         return " ".join([self.spec.label, *recipe, f"ratio={self.labeled_ratio:g}", *varied])
 
 
@@ -130,6 +132,10 @@ def _section(kind: type[Section], name: str, settings: Settings) -> Section:
         if key not in known:
             raise unknown("key", f"{name}.{key}", [f"{name}.{other}" for other in known])
     return kind(**settings)
+
+
+def file_name(path: object) -> str:
+    return PureWindowsPath(str(path)).name  # which knows both kinds of slash
 
 
 def flatten(settings: Mapping[str, Any], prefix: str = "") -> Settings:

@@ -93,14 +93,36 @@ def _fold_scores(table: Table, rows: Array, seen: Predictions) -> dict[str, floa
     return found
 
 
-def _intervals(table: Table, y: Array, seen: Predictions) -> dict[str, list[float]]:
+def _intervals(table: Table, rows: Array, seen: Predictions) -> dict[str, list[float]]:
     """Each headline score on all tested rows together, then the ends of its 95% interval."""
-    counts, positive = scores.confusion(y, seen.predicted, len(table.schema.classes)), y == table.schema.positive
-    observed, samples = scores.label_scores(counts), scores.label_scores(scores.resampled(counts))
-    found = {name: [float(observed[name]), *scores.interval(samples[name])] for name in ("accuracy", "f1_macro")}
-    return found | {
-        "roc_auc": [scores.roc_auc(positive, seen.priority), *scores.roc_auc_interval(positive, seen.priority)]
+    y = table.y[rows]
+    # A student's rows are no independent evidence, so the widths come from one row of each.
+    once = slice(None) if table.person is None else np.unique(table.person[rows], return_index=True)[1]
+    n_classes, positive = len(table.schema.classes), y == table.schema.positive
+    observed = scores.label_scores(scores.confusion(y, seen.predicted, n_classes))
+    counts = scores.confusion(y[once], seen.predicted[once], n_classes)
+    of_one_each, samples = scores.label_scores(counts), scores.label_scores(scores.resampled(counts))
+    found = {
+        name: _centred(float(observed[name]), float(of_one_each[name]), scores.interval(samples[name]))
+        for name in ("accuracy", "f1_macro")
     }
+    ranked = positive[once], seen.priority[once]
+    auc = _centred(scores.roc_auc(positive, seen.priority), scores.roc_auc(*ranked), scores.roc_auc_interval(*ranked))
+    return found | {"roc_auc": auc}
+
+
+def _centred(score: float, centre: float, ends: tuple[float, float]) -> list[float]:
+    return [score, *np.clip(np.add(ends, score - centre), 0, 1).tolist()]
+
+
+def _why_no_gap(column: str, counts: Array, positive: str) -> str:
+    """Empty if both gaps were measured."""
+    if len(counts) < 2:
+        return f"No gap was measured: '{column}' has no two groups of {SMALLEST_GROUP} students with known outcomes."
+    for truth, kind in ((1, f"'{positive}'"), (0, f"not '{positive}'")):
+        if (counts[:, truth].sum(axis=1) > 0).sum() < 2:
+            return f"The odds gap was not measured: only one group of '{column}' has students who are {kind}."
+    return ""
 
 
 def _add_pooled(
@@ -121,8 +143,8 @@ def _add_pooled(
     }
     summary.details |= {
         "confusion": scores.confusion(y, seen.predicted, len(table.schema.classes)).tolist(),
-        "intervals": _intervals(table, y, seen),
-        "control_intervals": _intervals(table, y, control),
+        "intervals": _intervals(table, rows, seen),
+        "control_intervals": _intervals(table, rows, control),
         "reliability": {"rows": sizes.tolist(), "score": said.tolist(), "observed": happened.tolist()},
         # Labelled rows that are no random sample cannot vouch for scores that were shifted to a prevalence.
         "calibrated": error <= CALIBRATED_WITHIN and len(y) >= 100 and table.spec.prevalence is None,
@@ -131,6 +153,8 @@ def _add_pooled(
     if table.groups is not None:
         counts, names = _group_counts(table, table.groups, rows, seen.predicted)
         summary.metrics |= {f"pooled_{name}": gap for name, gap in fairness.gaps(counts).items()}
+        summary.details["gap_note"] = _why_no_gap(list(table.audits)[-1], counts, summary.details["positive"])
+        summary.details["rows_without_group"] = {name: int(pd.isna(own).sum()) for name, own in table.audits.items()}
         summary.details["signed_gaps"] = signed = fairness.signed_gaps(counts, names)
         for rate, gap in signed.items():
             summary.metrics |= {f"signed_{rate}_{end}": gap[end] for end in ("difference", "low", "high")}  # type: ignore[misc]
@@ -143,7 +167,8 @@ def _by_group(
     rates, y, lines = fairness.rates(counts), table.y[rows], []
     for i, name in enumerate(names):
         own = table.audits[column][rows] == name
-        if own.sum() < SMALLEST_GROUP:
+        n_students = own.sum() if table.person is None else len(np.unique(table.person[rows][own]))
+        if n_students < SMALLEST_GROUP:
             continue
         ours, theirs = (
             scores.label_scores(scores.confusion(y[own], p.predicted[own], len(table.schema.classes)))

@@ -8,13 +8,14 @@ from dataclasses import asdict
 from typing import Self
 
 from fewlabel.errors import UserError
-from fewlabel.experiment.briefing import briefing, cautions, tested_cohort
+from fewlabel.experiment.briefing import briefing, tested_cohort
 from fewlabel.experiment.events import Advance, Failure, Listener, Outcome
 from fewlabel.experiment.identity import run_key
 from fewlabel.experiment.job import Job
 from fewlabel.experiment.recipe import Recipe
 from fewlabel.experiment.run_config import RunConfig
 from fewlabel.experiment.runner import Runner, cause_of
+from fewlabel.experiment.sampling import Sampling, judge_sampling
 from fewlabel.experiment.tables import Tables
 from fewlabel.experiment.workers import Workers, worker_count
 from fewlabel.tracking.runs import Run, discard, read_runs
@@ -36,7 +37,7 @@ class Sweep:
     ) -> None:
         self.build, self.store_uri, self.listener, self.tables = build, store_uri, listener, tables or Tables()
         self._workers: Workers | None = None
-        self._cautions: dict[str, list[str]] = {}  # by the table's fingerprint
+        self._sampling: dict[str, Sampling] = {}  # by the dataset's settings
 
     @functools.cached_property
     def store(self) -> Store:
@@ -88,7 +89,7 @@ class Sweep:
                 failures.append(Failure(config.name(), problems[split]))
                 continue
             table = self.tables.of(config)
-            jobs.append(Job(config, recipe, run_key(config, table), self._cautions[table.fingerprint]))
+            jobs.append(Job(config, recipe, run_key(config, table), self._sampling[repr(config.dataset)]))
             self.listener.note_once(jobs[-1].known_fault)
         if not jobs and len({failure.cause for failure in failures}) == 1:
             raise UserError(failures[0].cause)
@@ -100,11 +101,10 @@ class Sweep:
             table, folds = self.tables.of(config), self.tables.folds_of(config)
         except UserError as error:
             return cause_of(error)
-        if table.fingerprint not in self._cautions:
-            self._cautions[table.fingerprint] = cautions(table)
+        sampling = self._sampling[repr(config.dataset)] = judge_sampling(table)
         n_folds = len(folds) - 1  # the last is the final model's
         say = self.listener.note_once
-        say(*briefing(table), *(f"  Caution: {text}" for text in self._cautions[table.fingerprint]))
+        say(*briefing(table), sampling.caution and f"  {sampling.caution}")
         if table.cohort is not None:
             say(tested_cohort(table, folds[0]))
         elif n_folds < config.cv.folds and not config.cv.score_holdout:

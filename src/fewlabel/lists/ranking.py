@@ -7,15 +7,17 @@ import numpy as np
 import pandas as pd
 
 from fewlabel.arrays import Array
-from fewlabel.data.profile import unlike
 from fewlabel.data.schema import find_columns, renamed
-from fewlabel.model import Model
+from fewlabel.model import Model, Scored
 from fewlabel.model.reasons import contributions
 from fewlabel.reading.cells import as_text, place, tidy
 from fewlabel.reading.columns import CellReader, Hints
 from fewlabel.reading.files import read_frame, read_table
+from fewlabel.reading.headings import match_names
 
 EXPLAINED_ROWS, REASONS = 500, 3
+_FEWEST_NAMES = 5  # fewer rows cannot show that a column names them
+_NO_DATA = "No data at all: check on this student"
 
 
 def ranked_list(
@@ -43,9 +45,30 @@ def ranked_list(
             ids = own[find_columns([id_column], own.columns)[id_column]].iloc[rows.index].rename(id_column)
         else:
             ids = pd.Series(list(source.index[rows.index]), name="index")
-        ranked, notes = _rank(model, model.reader(rows, hints), ids, top)
-    ranked.attrs = {"notes": raw.notes() + notes, "rows": len(rows), "skipped": raw.skipped}
+        scored = model.score(reader := model.reader(rows, hints))
+    order = np.argsort(-scored.priority, kind="stable")
+    students = _students(rows, ids, id_column, model.schema.names)
+    is_repeat = students.iloc[order].duplicated().to_numpy()
+    repeats = dict.fromkeys(
+        sorted(rows.index[order[is_repeat]]), "a student's further rows; the one most at risk is listed"
+    )
+    raw.skipped |= repeats
+    ranked = _ranked(model, reader, scored, ids, order[~is_repeat][:top])
+    notes = raw.notes() + _notes(model, scored)
+    ranked.attrs = {"notes": notes, "rows": len(rows) - len(repeats), "skipped": raw.skipped}
     return ranked
+
+
+def _students(rows: pd.DataFrame, ids: pd.Series, id_column: str | None, features: list[str]) -> pd.Series:
+    """Equal for rows of one student. Without an id, those are copies in which some column names the student."""
+    own = pd.Series(-1 - np.arange(len(rows)))
+    if id_column:
+        codes = pd.factorize(as_text(ids))[0]
+        return own.where(codes < 0, codes)
+    copies = pd.Series(pd.factorize(pd.util.hash_pandas_object(rows, index=False))[0])
+    others = rows.drop(columns=list(match_names(features, rows.columns).values()))
+    has_names = copies.nunique() >= _FEWEST_NAMES and (others.nunique() >= 0.9 * copies.nunique()).any()
+    return copies if has_names else own
 
 
 def _file_ids(rows: pd.DataFrame, id_column: str | None) -> pd.Series:
@@ -58,40 +81,37 @@ def _file_ids(rows: pd.DataFrame, id_column: str | None) -> pd.Series:
     return ids
 
 
-def _rank(model: Model, reader: CellReader, ids: pd.Series, top: int | None = None) -> tuple[pd.DataFrame, list[str]]:
-    """The rows from most to least at risk, each named by its entry in `ids`; and notes for the reader."""
-    features, assessment = model.assess(reader)
-    order = np.argsort(-assessment.priority, kind="stable")[:top]
-    outputs = model.outputs(assessment).iloc[order].reset_index(drop=True)
+def _ranked(model: Model, reader: CellReader, scored: Scored, ids: pd.Series, order: Array) -> pd.DataFrame:
+    outputs = scored.outputs.iloc[order].reset_index(drop=True)
     explained = order[:EXPLAINED_ROWS]
-    reasons = _reasons(
-        contributions(model.classifier, features.iloc[explained]),
-        reader.table.iloc[explained][model.schema.names],
-        features.iloc[explained],
-    )
+    features = scored.features.iloc[explained]
+    cells = reader.table.iloc[explained][model.schema.names]
+    reasons = _reasons(contributions(model.classifier, features), cells, features)
+    reasons[features.isna().all(axis=1).to_numpy()] = [_NO_DATA, *[None] * (REASONS - 1)]
     ranked = pd.concat([outputs[["score", "prediction"]], reasons, outputs.filter(["margin"])], axis=1)
     ranked.insert(0, "rank", np.arange(1, len(order) + 1))
     ranked.insert(0, f"{ids.name} (id)" if ids.name in ranked else ids.name, ids.iloc[order].array)
-    return ranked, _notes(model, features)
+    return ranked
 
 
-def _notes(model: Model, features: pd.DataFrame) -> list[str]:
+def _notes(model: Model, scored: Scored) -> list[str]:
     facts, positive = model.facts, model.schema.classes[model.schema.positive]
-    notes = [
-        f"The score is the probability of '{positive}': it was calibrated on the known outcomes."
-        if facts.calibrated
-        else f"The score ranks rows by '{positive}'. It was not shown to be calibrated, so do not read it as a chance."
-    ]
-    notes += [f"Caution: {text}" for text in facts.cautions]
+    if not facts.calibrated:
+        notes = [
+            f"The score ranks rows by '{positive}'. It was not shown to be calibrated, so do not read it as a chance."
+        ]
+    elif scored.shifted:
+        columns = ", ".join(scored.shifted[:8])
+        notes = [f"The score ranks rows by '{positive}'. Do not read it as a chance: {columns} differed at training."]
+    else:
+        notes = [f"The score is the probability of '{positive}': it was calibrated on the known outcomes."]
+    notes += facts.cautions
+    if n_empty := int(scored.features.isna().all(axis=1).sum()):
+        notes.append(f"Students with no value in any column get no prediction, and need a look by hand: {n_empty:,}.")
     if facts.simulated:
-        notes.append("Caution: this model was trained on SIMULATED data. Do not act on its list.")
+        notes.append("This model was trained on SIMULATED data. Do not act on its list.")
     if model.uses_groups:
         notes.append("Rows are ranked by their margin over their own group's threshold.")
-    if columns := unlike(facts.profile, features):
-        notes.append(
-            f"Caution: these rows look unlike the training rows in {', '.join(columns[:8])}. "
-            "Check the units, or train again."
-        )
     return notes
 
 

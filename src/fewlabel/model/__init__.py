@@ -3,23 +3,27 @@
 import json
 import sys
 import zipfile
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from fewlabel.arrays import Array
 from fewlabel.data.profile import Profile
 from fewlabel.data.schema import Schema, renamed
 from fewlabel.data.spec import pairs_of
 from fewlabel.errors import UserError, python_terms, reworded
 from fewlabel.model import format_1
 from fewlabel.model.parts import restore_recipe
+from fewlabel.model.shift import judge_shift
 from fewlabel.model.storage import FACTS_FILE, FORMAT, SavedPredictor, load_predictor
 from fewlabel.reading.columns import CellReader, Hints
-from fewlabel.recipe.classifier import Assessment, FewLabelClassifier
+from fewlabel.recipe.classifier import FewLabelClassifier
+
+_ROWS_THAT_SHOW_GROUPS = 20  # among so many, some must be in a group that the model knows
 
 
 @dataclass
@@ -32,11 +36,20 @@ class Facts:
     simulated: bool
     calibrated: bool
     cautions: list[str]
+    ranks_only: bool  # its known outcomes support no yes or no, and no probability
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Facts":
-        schema = Schema.from_dict(saved["schema"])
-        return cls(saved["name"], schema, saved["profile"], saved["simulated"], saved["calibrated"], saved["cautions"])
+        values: dict[str, Any] = {field.name: saved[field.name] for field in fields(cls)}
+        values["schema"] = Schema.from_dict(saved["schema"])
+        return cls(**values)
+
+
+class Scored(NamedTuple):
+    features: pd.DataFrame
+    outputs: pd.DataFrame
+    priority: Array  # what the rows are ranked by
+    shifted: list[str]  # columns in which they differ from the training rows enough to move the scores
 
 
 def model_files(predictor: SavedPredictor, facts: Facts) -> dict[str, bytes]:
@@ -63,32 +76,53 @@ class Model:
     def reader(self, raw: pd.DataFrame, hints: Hints) -> CellReader:
         return self.schema.reader(raw, hints, with_groups=self.uses_groups)
 
-    def assess(self, reader: CellReader) -> tuple[pd.DataFrame, Assessment]:
-        """The rows' features, and what the classifier makes of them."""
-        features = self.schema.features(reader)
-        groups = list(self.schema.audits(reader).values())[-1] if self.uses_groups else None
+    def score(self, reader: CellReader) -> Scored:
+        """Refuses rows on which the list would be wrong."""
+        features, classifier, accepted = self.schema.features(reader), self.classifier, reader.hints.accept
+        positive = classifier.decision_.positive
         # On several threads, k-NN settles ties between neighbours differently from how it did in training.
         with threadpool_limits(1, user_api="openmp"):
-            return features, self.classifier.assess(features, groups)
+            shifted = judge_shift(
+                lambda rows: classifier.predict_proba(rows)[:, positive], self.facts.profile, features, accepted
+            )
+            assessment = classifier.assess(features, self._groups(reader) if self.uses_groups else None)
+        predictions = np.array(self.schema.classes, dtype=object)[classifier.classes_][assessment.predicted]
+        predictions[self.facts.ranks_only | features.isna().all(axis=1).to_numpy()] = None
+        outputs = pd.DataFrame({"score": assessment.proba[:, positive], "prediction": predictions})
+        if self.uses_groups:
+            outputs["margin"] = assessment.margin
+        return Scored(features, outputs, assessment.priority, shifted)
 
-    def outputs(self, assessment: Assessment) -> pd.DataFrame:
-        classes = np.array(self.schema.classes, dtype=object)[self.classifier.classes_]
-        score = assessment.proba[:, self.classifier.decision_.positive]
-        outputs = pd.DataFrame({"score": score, "prediction": classes[assessment.predicted]})
-        return outputs.assign(margin=assessment.margin) if self.uses_groups else outputs
+    def _groups(self, reader: CellReader) -> Array:
+        audits = self.schema.audits(reader)
+        for one in self.schema.sensitive:
+            name, groups = one.column.name, list(one.names.values())
+            is_named = pd.Series(audits[name]).isin(groups)
+            if (
+                groups
+                and len(is_named) >= _ROWS_THAT_SHOW_GROUPS
+                and not is_named.any()
+                and name not in reader.hints.accept
+            ):
+                raise UserError(
+                    f"The model has a threshold for each group of '{name}', but no row is in any. "
+                    f"Write them as at training ({', '.join(groups[:8])}). "
+                    f"If the file is right as it is, say dataset.accept=[{name}]."
+                )
+        return list(audits.values())[-1]
 
     def predict(self, model_input: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
         """`score` and `prediction` for each raw row; under group thresholds, `margin` too.
 
-        `params` may have `rename`, `units`, `missing` and `decimal`, as `fewlabel.api.predict` takes them.
+        `params` may have `rename`, `units`, `blank`, `missing`, `accept` and `decimal`, as in `api.predict`.
         """
         given = params or {}
         with reworded(python_terms):
-            hints = Hints(
-                given.get("decimal") or None, tuple(given.get("missing", ())), pairs_of("units", given.get("units"))
-            )
+            units, blank = (pairs_of(name, given.get(name)) for name in ("units", "blank"))
+            missing, accept = (tuple(given.get(name, ())) for name in ("missing", "accept"))
+            hints = Hints(given.get("decimal") or None, missing, units, blank, accept)
             rows = renamed(model_input.reset_index(drop=True), pairs_of("rename", given.get("rename")))
-            return self.outputs(self.assess(self.reader(rows, hints))[1]).set_axis(model_input.index)
+            return self.score(self.reader(rows, hints)).outputs.set_axis(model_input.index)
 
     @classmethod
     def load(cls, folder: Path) -> "Model":

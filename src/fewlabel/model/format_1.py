@@ -73,7 +73,20 @@ def facts(saved: dict[str, Any]) -> dict[str, Any]:
     ]
     columns = [column(name, kind, saved["profile"][name].get("edges")) for name, kind in old["kinds"].items()]
     unchanged = {name: old[name] for name in ("classes", "positive", "target", "id", "missing")}
-    return saved | {"schema": unchanged | {"columns": columns, "sensitive": sensitive, "decimal": old["decimal"]}}
+    profile = {name: _with_scale(known) for name, known in saved["profile"].items()}
+    return (
+        saved
+        | {"ranks_only": False, "profile": profile}
+        | {"schema": unchanged | {"columns": columns, "sensitive": sensitive, "decimal": old["decimal"]}}
+    )
+
+
+def _with_scale(known: dict[str, Any]) -> dict[str, Any]:
+    if "levels" in known:
+        return known
+    edges = known["edges"]
+    has_scale = len(edges) == 4 and edges[0] > 0
+    return known | {"deciles": edges, "sizes": [(edges[1] + edges[2]) / 2, edges[3]] if has_scale else []}
 
 
 def _library_versions(folder: Path) -> dict[str, str]:

@@ -8,7 +8,6 @@ import functools
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
 import pandas as pd
@@ -20,6 +19,7 @@ from fewlabel.reading.cells import categories, place
 from fewlabel.reading.numbers import DURATION, EMPTY, OUT_OF, PERCENT, PLAIN, SHORT_CLOCK, WORD, Parsed, parse
 
 NUMBER, CATEGORY = "number", "category"
+OTHER = "(other)"  # the category of all values that too few students share
 _SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
 UNITS = ("percent", "fraction", "points", *_SECONDS)
 _LARGEST_FRACTION = 1.5  # allows for bonus marks
@@ -37,7 +37,7 @@ class Column:
     levels: list[str] = field(default_factory=list)  # of a category
     unit: str = "plain"  # or "percent", "points", "seconds", or "short clock" if all were written like 12:30
     out_of: float | None = None  # the value of a full mark
-    low: float = -np.inf  # the training range, rounded outwards
+    low: float = -np.inf  # the training range
     high: float = np.inf
     whole_numbers: bool = False
 
@@ -52,11 +52,16 @@ class Hints:
     decimal: str | None = None
     missing: tuple[str, ...] = ()
     units: Mapping[str, str] = field(default_factory=dict)  # by column, which of several readings holds
+    blank: Mapping[str, str] = field(default_factory=dict)  # by column, the number that a blank stands for
+    accept: tuple[str, ...] = ()  # columns that are right, however unlike the training rows' they are
 
     def __post_init__(self) -> None:
         params.one_of("dataset.decimal", self.decimal, None, "point", "comma")
         for name, unit in self.units.items():
             params.one_of(f"The unit of '{name}'", unit, *UNITS)
+        for name, number in self.blank.items():
+            if not re.fullmatch(r"-?\d+(\.\d+)?", number):
+                raise UserError(f"A blank in '{name}' can only stand for a number, got '{number}'.")
 
 
 class CellReader:
@@ -87,10 +92,14 @@ class CellReader:
     def read(self, column: Column, *, training: bool = False) -> Array:
         if column.kind == NUMBER:
             parsed = self.parsed(column.name)
-            return self._numbers(column, parsed, training=training)[parsed.codes]
+            values = self._numbers(column, parsed, training=training)[parsed.codes]
+            return np.where(np.isnan(values), float(self.hints.blank.get(column.name, "nan")), values)
         codes, found = pd.factorize(categories(self.table[column.name], self.hints.missing))
         levels, by_value = set(column.levels), {_value_of(level): level for level in column.levels}
-        known = [level if level in levels else by_value.get(_value_of(level), level) for level in found]
+        known = [
+            level if level in levels else by_value.get(_value_of(level), OTHER if OTHER in levels else level)
+            for level in found
+        ]
         return np.array([*known, None], dtype=object)[codes]
 
     def _numbers(self, column: Column, parsed: Parsed, *, training: bool) -> Array:
@@ -160,7 +169,7 @@ class CellReader:
         differ = np.nanmax(values, axis=1) > np.nanmin(values, axis=1)
         picks = np.where(differ, picks, np.isnan(values).argmin(axis=1))
         chosen = values[np.arange(len(values)), picks]
-        doubtful = (differ & ~settled) | (chosen > column.high + _SLACK * abs(column.high))
+        doubtful = (differ & ~settled) | (chosen > max(column.high + _SLACK * abs(column.high), _full_mark(column)))
         if len(set(picks[chosen != 0])) > 1 and not doubtful.any():
             doubtful = differ  # some are fractions and others percentages, say
         if doubtful.any():
@@ -171,7 +180,7 @@ class CellReader:
                 if training
                 else f"Say which with dataset.units=[{column.name}={labels[column.fits(values).sum(axis=0).argmax()]}]."
             )
-            seen = f"the training range of {column.low:g} to {column.high:g}"
+            seen = f"the training range of about {column.low:.4g} to {column.high:.4g}"
             problem = f"may be in {' or '.join(labels)}, and {seen} does not settle it"
             raise self._error(column, parsed, cells, f"{problem}. {fix}")
         return chosen
@@ -216,6 +225,13 @@ def _readings(column: Column, form: int, numbers: Array, out_of: Array) -> dict[
     return {unit: values.round(10) for unit, values in found.items()}  # so that 0.57 is 57%, to the last bit
 
 
+def _full_mark(column: Column) -> float:
+    """One student may have it although the training rows' range, which is blurred, ends lower."""
+    if column.unit == "plain":
+        return 1.0 if column.high <= _LARGEST_FRACTION else 0.0
+    return column.out_of or 0.0
+
+
 def _any_reading_fits(column: Column, parsed: Parsed, numbers: Array) -> Array:
     fit = np.zeros(len(numbers), bool)
     for form in set(parsed.form) - {EMPTY}:
@@ -239,9 +255,7 @@ def _with_range(column: Column, values: Array) -> Column:
     known = values[~np.isnan(values)]
     if not len(known):
         return column
-    low = Context(2, ROUND_FLOOR).create_decimal(repr(float(known.min())))
-    high = Context(2, ROUND_CEILING).create_decimal(repr(float(known.max())))
-    return replace(column, low=float(low), high=float(high), whole_numbers=not (known % 1).any())
+    return replace(column, low=float(known.min()), high=float(known.max()), whole_numbers=not (known % 1).any())
 
 
 def _value_of(level: str) -> str:

@@ -13,6 +13,7 @@ EXCUSED = "ex"  # a mark that was excused, so has no value
 SETTINGS = r"points possibles?|puntos posibles|pontos possíveis|mögliche punkte|manual posting|muted"
 # A teacher's "student view".
 TEST_STUDENT = r"student, test|test student|estudiante,? (de )?prueba|aluno,? (de )?teste|étudiant,? test|teststudent"
+_CANVAS_TOTAL = r"(.* )?(current|final) (score|grade|points)"
 
 
 def without_assignment_id(heading: str) -> str:
@@ -23,6 +24,13 @@ def without_assignment_id(heading: str) -> str:
 # Moodle
 
 DOWNLOAD_TIME = "last downloaded from this course"  # a timestamp that ends each row of the gradebook
+_MOODLE_TOTAL = r"(course total|kurs gesamt|total del curso|total du cours|total do curso|totale corso)( \(.*\))?"
+_MOODLE_TOTAL += r"|.* total \((real|percentage|letter)\)"
+
+
+def is_total(heading: str) -> bool:
+    """Is it one of the totals that Canvas or Moodle adds to a gradebook?"""
+    return bool(re.fullmatch(f"{_CANVAS_TOTAL}|{_MOODLE_TOTAL}", key(heading)))
 
 
 def completion_headings(headings: list[str], body: pd.DataFrame) -> list[str]:

@@ -139,9 +139,10 @@ class FewLabelClassifier(ClassifierMixin, BaseEstimator):
         self.fairness_: GroupThresholds | None = None
         self.calibrator_: BaseEstimator | None = None  # scores for group thresholds, if the method's are not calibrated
         if self.prevalence is not None or self.fairness is not None:
-            proba = unseen_proba(self.method_, real, codes)
+            # A prevalence is of all rows. The unlabelled ones alone may have lost most of their positives.
+            proba = unseen_proba(self.method_, real, codes, every_row=self.prevalence is not None)
             if self.prevalence is not None:
-                self.decision_ = self.decision_.with_prevalence(self.prevalence, proba, codes)
+                self.decision_ = self.decision_.with_prevalence(self.prevalence, proba)
             if self.fairness is not None:
                 self._fit_thresholds(real, codes, proba, self._groups(table, sensitive))
         return self
@@ -173,7 +174,7 @@ class FewLabelClassifier(ClassifierMixin, BaseEstimator):
         calibrated, margin = proba[scored], decision.margin(proba[scored])[0]
         if not isinstance(self.method_, AutoSSL):
             self.calibrator_ = seeded(AutoSSL(), self.random_state).fit(real, codes)
-            calibrated = unseen_proba(self.calibrator_, real, codes)[scored]
+            calibrated = unseen_proba(self.calibrator_, real, codes, every_row=bool(scored.all()))[scored]
             margin += decision.tie_break(calibrated)
         # The chance that a row is positive: its label if that is known, else its calibrated score.
         estimated = decision.shifted(calibrated)[:, decision.positive]

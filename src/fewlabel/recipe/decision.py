@@ -46,35 +46,27 @@ class Decision:
         """Added to a margin, it lets a group's threshold part rows that a tree scores alike."""
         return _TIE_BREAK * log_odds(calibrated[:, self.positive])
 
-    def with_prevalence(self, prevalence: float, proba: Array, codes: Array) -> Self:
-        """A decision that gives the positive class this share of all rows. `proba` is from `unseen_proba`."""
-        scored = ~np.isnan(proba[:, 0])
-        unlabelled = codes == UNLABELLED
-        if unlabelled[scored].mean() < 0.5:
-            sample, share = proba[scored], prevalence
-        else:
-            # Known outcomes count as they are; the other rows make up the rest of the expected share.
-            expected = prevalence * len(codes) - (codes == self.positive).sum()
-            sample, share = proba[unlabelled], float(np.clip(expected / unlabelled.sum(), 0.001, 0.999))
-        odds = log_odds(sample[:, self.positive])
-        shift = brentq(lambda shift: expit(odds + shift).mean() - share, -50, 50)
-        return replace(self, shift=shift, threshold=float(np.quantile(self.margin(sample)[0], 1 - share)))
+    def with_prevalence(self, prevalence: float, proba: Array) -> Self:
+        """A decision that gives the positive class this share of the rows that `proba` scores."""
+        odds = log_odds(proba[:, self.positive])
+        shift = brentq(lambda shift: expit(odds + shift).mean() - prevalence, -50, 50)
+        return replace(self, shift=shift, threshold=float(np.quantile(self.margin(proba)[0], 1 - prevalence)))
 
 
 def log_odds(p: Array) -> Array:
     return np.log(p + _ODDS_FLOOR) - np.log(1 - p + _ODDS_FLOOR)
 
 
-def unseen_proba(method: BaseEstimator, X: Array, codes: Array) -> Array:
+def unseen_proba(method: BaseEstimator, X: Array, codes: Array, *, every_row: bool = False) -> Array:
     """Probabilities for rows whose labels the fitted method has not seen, and NaN for the others.
 
-    These are the unlabelled rows. Where they are the minority, refits score the labelled rows too.
+    These are the unlabelled rows. Where they are the minority, or with `every_row`, refits score the labelled rows too.
     """
     known = codes != UNLABELLED
     proba = np.full((len(X), codes.max() + 1), np.nan)
     if not known.all():
         proba[~known] = method.predict_proba(X[~known])
-    if known.mean() <= 0.5:
+    if known.mean() <= 0.5 and not every_row:
         return proba
     if np.bincount(codes[known]).min() < _REFITS:
         proba[known] = method.predict_proba(X[known])

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from fewlabel.report.study import shareable_name
 from fewlabel.tracking.choice import Comparison
 from fewlabel.tracking.runs import Run
 
@@ -27,7 +28,7 @@ def model_card(name: str, run: Run, details: dict[str, Any], comparison: Compari
     if run.simulated:
         parts.append("**Trained on SIMULATED data. It says nothing about real students.**")
     parts += [
-        f"Ranks rows by '{_text(details['positive'])}'. Recipe: {_text(run.name)}.",
+        f"Ranks rows by '{_text(details['positive'])}'. Recipe: {_text(shareable_name(run))}.",
         "## Data",
         _data(run, details),
         "## Scores",
@@ -46,11 +47,13 @@ def _data(run: Run, details: dict[str, Any]) -> str:
     features = _text(", ".join(details["features"][:_MOST_FEATURES]))
     if len(details["features"]) > _MOST_FEATURES:
         features += " and more"
+    left_out = "; ".join(f"{name} ({why})" for name, why in list(details["left_out"].items())[:_MOST_FEATURES])
     credit = _text(run.tags.get("data.credit", ""))
     return (
         f"- {details['rows']:,} rows, fingerprint {run.tags['data.fingerprint']}. {credit}\n"
         f"- Labels used: {sum(details['labels_used'])} ({labels}).\n"
-        f"- Features: {features}."
+        f"- Features: {features}.\n"
+        f"- Left out: {_text(left_out or 'nothing')}."
     )
 
 
@@ -84,12 +87,15 @@ def _limits(run: Run, details: dict[str, Any]) -> list[str]:
         "Reasons say what moved the score, not what causes the outcome. Offer help with it; do not deny anything.",
         *details["cautions"],
     ]
+    for column, n_rows in details.get("rows_without_group", {}).items():
+        if n_rows:
+            limits.append(f"{n_rows:,} rows have no group in {column}, and are not in its audit.")
     if run.params["fairness"] != "none":
         limits.append(
             f"The group ({run.params['dataset.sensitive']}) is used at prediction time: each has its own threshold, "
             f"for {run.params['fairness']}. An unseen group gets the shared one."
         )
-    return limits + [run.tags[tag] for tag in ("method.known_fault",) if tag in run.tags]
+    return limits + [run.tags[tag] for tag in ("method.known_fault", "fairness.note") if tag in run.tags]
 
 
 def _groups(groups: list[dict[str, Any]]) -> str:

@@ -79,6 +79,9 @@ def _about_ranks(ranks: MethodRanks) -> str:
 
 def _caveats(study: Study) -> list[str]:
     results, found = study.results, []
+    for tag in ("data.cautions", "fairness.note"):
+        notes = {(data, run.tags[tag]) for data, run in zip(study.runs["data"], study.runs["run"]) if tag in run.tags}
+        found += [f"On {data}: {note}" for data, note in sorted(notes)]
     if n_constant := int(results["constant"].sum()):
         found.append(
             f"{n_constant} of {len(results)} results predict one class in most folds, and win no fairness table."

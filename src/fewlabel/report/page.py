@@ -1,7 +1,6 @@
 """The report as a folder: one page that stands alone, and its parts as files for a paper."""
 
 import base64
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,10 +9,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from fewlabel.charts.canvas import drawing_style, rendered
-from fewlabel.files import replacing, write_csv
+from fewlabel.files import csv_bytes
 from fewlabel.report import figures, tables
 from fewlabel.report.effects import MethodRanks, Question, effects, rank_methods
 from fewlabel.report.findings import findings
+from fewlabel.report.folder import write_folder
 from fewlabel.report.study import Study
 from fewlabel.report.tables import ReportTable
 
@@ -145,41 +145,21 @@ def _groups_section(study: Study) -> Section:
 
 
 def _write(study: Study, sections: list[Section], sentences: list[str], folder: Path) -> None:
-    for part in ("tables", "figures"):
-        (folder / part).mkdir(parents=True, exist_ok=True)
-    earlier = _files_of_report(folder)
-    write_csv(study.table_of_runs(), folder / "runs.csv")
+    files = {"runs.csv": csv_bytes(study.table_of_runs())}
     for section in sections:
         for table in section.tables:
-            write_csv(table.numbers, folder / "tables" / f"{table.name}.csv")
-            (folder / "tables" / f"{table.name}.tex").write_text(table.latex(), encoding="utf-8")
+            files[f"tables/{table.name}.csv"] = csv_bytes(table.numbers)
+            files[f"tables/{table.name}.tex"] = table.latex().encode()
         if section.figure:
-            (folder / "figures" / f"{section.name}.pdf").write_bytes(rendered(section.figure, "pdf"))
-            svg = rendered(section.figure, "svg")
-            (folder / "figures" / f"{section.name}.svg").write_bytes(svg)
+            files[f"figures/{section.name}.pdf"] = rendered(section.figure, "pdf")
+            files[f"figures/{section.name}.svg"] = svg = rendered(section.figure, "svg")
             section.image = base64.b64encode(svg).decode()
     template = jinja2.Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"), autoescape=True)
     credits = _tag_values(study, "data.credit")
     faults = _tag_values(study, "method.known_fault")
-    with replacing(folder / "index.html") as partial:
-        page = template.render(study=study, sections=sections, findings=sentences, credits=credits, faults=faults)
-        partial.write_text(page, encoding="utf-8")
-    for file in earlier - _files_of_report(folder):  # or another study's table would pass for this one's
-        file.unlink(missing_ok=True)
+    page = template.render(study=study, sections=sections, findings=sentences, credits=credits, faults=faults)
+    write_folder(files | {"index.html": page.encode()}, folder)
 
 
 def _tag_values(study: Study, tag: str) -> list[str]:
     return sorted({run.tags[tag] for run in study.runs["run"] if tag in run.tags})
-
-
-def _files_of_report(folder: Path) -> set[Path]:
-    """The tables and figures that the report in `folder` names. Any other file there is the user's."""
-    index = folder / "index.html"
-    page = index.read_text(encoding="utf-8", errors="replace") if index.exists() else ""
-    if ": fewlabel report</title>" not in page:
-        return set()
-    table_names = re.findall(r'<code class="note">(\w+)</code></summary>', page)
-    figure_names = re.findall(r'<h2 id="(\w+)">.*\n.*\n<img ', page)
-    table_files = {folder / "tables" / f"{name}.{kind}" for name in table_names for kind in ("csv", "tex")}
-    figure_files = {folder / "figures" / f"{name}.{kind}" for name in figure_names for kind in ("pdf", "svg")}
-    return table_files | figure_files

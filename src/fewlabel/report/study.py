@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fewlabel.arrays import Array
+from fewlabel.experiment.run_config import file_name
 from fewlabel.tracking.runs import Run
 
 CONTROL = "supervised"
@@ -90,12 +91,19 @@ class Study:
     def table_of_runs(self) -> pd.DataFrame:
         """A line for each run, with its settings and metrics: the report's runs.csv."""
         lines = [
-            {"run_id": run.id, "run_name": run.name, **run.params}
+            {"run_id": run.id, "run_name": shareable_name(run), **run.params}
+            | {"dataset.path": file_name(run.params.get("dataset.path"))}
             | {tag: run.tags[tag] for tag in ("data.simulated", "data.fingerprint", "fewlabel.code")}
             | {name: value for name, value in sorted(run.metrics.items()) if not name.startswith(("fold_", "round_"))}
             for run in self.runs["run"]
         ]
         return pd.DataFrame(lines)
+
+
+def shareable_name(run: Run) -> str:
+    """Version 0.1 could name a run with the whole path of its file."""
+    path = run.params.get("dataset.path")
+    return run.name.replace(f"dataset.path={path}", f"dataset.path={file_name(path)}")
 
 
 def _in_brackets(settings: dict[str, str]) -> str:

@@ -48,7 +48,7 @@ def save_model(folder: Path, package: ModelPackage) -> None:
     outputs = [ColSpec("double", "score"), ColSpec("string", "prediction")]
     if package.has_margin:
         outputs.append(ColSpec("double", "margin"))
-    lists = [ParamSpec(name, "string", [], (-1,)) for name in ("rename", "units", "missing")]
+    lists = [ParamSpec(name, "string", [], (-1,)) for name in ("rename", "units", "blank", "missing", "accept")]
     # No inputs are declared, or MLflow would drop a column whose name is not exact before the model saw it.
     signature = ModelSignature(None, Schema(outputs), ParamSchema([*lists, ParamSpec("decimal", "string", "")]))
     versions = {name: version(name) for name in _REQUIREMENTS} | package.libraries

@@ -1,5 +1,6 @@
 """The champion of each registered model."""
 
+import re
 from typing import NamedTuple
 
 from mlflow.exceptions import MlflowException
@@ -9,6 +10,8 @@ from fewlabel.tracking.runs import MODEL_TAG, Run
 from fewlabel.tracking.store import Store
 
 ALIAS = "champion"
+_SIMULATED = "Trained on SIMULATED data."
+_OUR_DESCRIPTION = rf"|{re.escape(_SIMULATED)}|From the run \w+\."  # any other is the user's, and stays
 
 
 class Version(NamedTuple):
@@ -46,9 +49,8 @@ def register_champion(store: Store, name: str, run: Run, card: str) -> Version:
         # The files' location, since MLflow would look a `models:/` source up in its process-wide store.
         source = client.get_logged_model(model_id).artifact_location
         created = client.create_model_version(name, source, run.id, tags, description=card[:5000], model_id=model_id)
-        client.update_registered_model(
-            name, "Trained on SIMULATED data." if run.simulated else f"From the run {run.id}."
-        )
+        if re.fullmatch(_OUR_DESCRIPTION, client.get_registered_model(name).description or ""):
+            client.update_registered_model(name, _SIMULATED if run.simulated else f"From the run {run.id}.")
         client.set_registered_model_tag(name, "data.simulated", tags["data.simulated"])
         client.set_registered_model_alias(name, ALIAS, created.version)
     return Version(int(created.version), run)
