@@ -12,6 +12,7 @@ from helpers import QUICK, ROLES, course, file_arguments, file_table
 
 from fewlabel import api
 from fewlabel.errors import UserError
+from fewlabel.lists.writing import write_list
 from fewlabel.tracking.store import Store
 
 COURSE, TERM = course(400, 250), course(300, 0, seed=1).drop(columns="Outcome")
@@ -245,3 +246,63 @@ def test_report_replaces_only_its_own_files(cli):
     table.write_text("edited for the paper")
     assert "edited since" in cli("report", "--out", "report", fails=True)
     assert table.read_text() == "edited for the paper"
+
+
+def marks(n_rows, seed=0):
+    random = np.random.default_rng(seed)
+    ability = random.normal(size=n_rows)
+    return pd.DataFrame(
+        {
+            "SID": [f"S{number}" for number in range(n_rows)],
+            "Quiz": (62 + 14 * (ability + 0.5 * random.normal(size=n_rows))).clip(1, 100).round(1),
+            "Posts": random.poisson(np.exp(0.8 * ability)),
+            "Outcome": np.where(ability + 0.6 * random.normal(size=n_rows) < -0.7, "dropout", "stay"),
+        }
+    )
+
+
+def trained_on_marks(rows):
+    return api.train(rows, id="SID", target="Outcome", positive="dropout", folds=3)
+
+
+def test_rows_without_an_id_do_not_count_as_several_students():
+    weekly = marks(80).loc[np.repeat(range(80), 6)].reset_index(drop=True)
+    weekly["Support"] = ["a rare diagnosis"] * 6 + ["none"] * 234 + ["tutor"] * 240
+    weekly.loc[:5, "SID"] = None
+    trained_on_marks(weekly)
+    assert not any(b"rare diagnosis" in file.read_bytes() for file in Path("mlruns").rglob("*") if file.is_file())
+
+
+def test_an_id_that_numbers_rows_does_not_hide_repeated_students():
+    weekly = marks(80).loc[np.repeat(range(80), 6)].rename(columns={"SID": "Name"})
+    with pytest.raises(UserError, match="say id=Name"):
+        trained_on_marks(weekly.assign(SID=range(480)))
+
+
+@pytest.mark.parametrize(("usual", "other"), [(0, 35), ("Enrolled", "Withdrawn")])
+def test_a_column_in_which_only_leavers_differ_is_left_out(usual, other):
+    rows = marks(300)
+    rows["Late"] = np.where((rows["Outcome"] == "dropout") & (rows.index % 3 > 0), other, usual)
+    assert "anything but the usual value" in " ".join(trained_on_marks(rows).notes)
+
+
+def test_a_number_that_stands_for_no_mark_is_refused():
+    model, new = api.register(trained_on_marks(marks(400)), name="marks"), marks(200, seed=1)
+    assert len(api.predict(model, new)) == 200
+    for value, share in [(0, 1), (60, 1), (100, 1), (0, 0.45), (-999, 0.2), (np.nan, 0.45)]:
+        with pytest.raises(UserError, match="leans on 'Quiz'"):
+            api.predict(model, new.assign(Quiz=new["Quiz"].mask(new.index < 200 * share, value)))
+
+
+def test_a_list_that_was_written_in_is_not_replaced():
+    ranked = api.predict(api.register(trained_on_marks(marks(300)), name="marks"), marks(20, seed=1))
+    for path in (Path("list.xlsx"), Path("list.csv")):
+        write_list(ranked, path)
+    book = openpyxl.load_workbook("list.xlsx")
+    book.worksheets[0]["E2"] = "phoned home"
+    book.save("list.xlsx")
+    with Path("list.csv").open("a") as file:
+        file.write("phoned home\n")
+    for path in (Path("list.xlsx"), Path("list.csv")):
+        with pytest.raises(UserError, match="not replaced"):
+            write_list(ranked, path)

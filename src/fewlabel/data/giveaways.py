@@ -27,9 +27,22 @@ def giveaway(name: str, cells: pd.Series, y: Array, classes: list[str]) -> str |
         by_chance = is_class.mean() ** having.sum()
         if len(having) >= 5 and having.mean() >= 0.97 and is_class.mean() < 0.8 and by_chance < _RARE_CHANCE:
             return f"only '{label}' students have a value"
+        if _only_class_departs(cells[known], is_class):
+            return f"only '{label}' students have anything but the usual value"
         if (agreement := _agreement(cells[known], is_class)) is not None:
             return f"it gives the outcome away: alone, it is right for {agreement:.0%} of each class, on average"
     return None
+
+
+def _only_class_departs(cells: pd.Series, is_class: Array) -> bool:
+    """An export may give those who stay a 0 or "Enrolled" in place of a blank."""
+    if not 0 < is_class.mean() < 0.5:
+        return False
+    codes = pd.factorize(cells, use_na_sentinel=False)[0]
+    departing = is_class[codes != np.bincount(codes[~is_class]).argmax()]
+    # An honest sign of trouble can be this pure on a few rows, so it takes more of them than a blank does.
+    is_enough = departing.sum() >= max(15, is_class.sum() / 4)
+    return bool(is_enough and departing.mean() >= 0.97)
 
 
 def _agreement(cells: pd.Series, is_class: Array) -> float | None:

@@ -19,19 +19,26 @@ _MOST_GROUPS = 10  # a sensitive column with more numbers than this is cut into 
 _PROTECTED_HEADING = (
     r"\b(gender|sex[oe]?|sesso|geschlecht|geslacht|genero|genre|płec|cinsiyet|пол|φυλο|female|male|pronouns?"
     r"|[eé]t[hn]n?i\w*|race|raza|raca|racial|caste|indigenous|aboriginal|minority|национальность|urm|bame"
+    r"|hispanic|latin[oax]|sen"
     r"|disab\w*|behinderung|discapacidad|handicap|deficiencia|инвалидность|αναπηρια|special (educational )?needs?"
     r"|relig\w*|faith|konfession|религия|θρησκεια"
     r"|na[tcz]ionali\w*|citizenship|staatsangehorigkeit|(country|place) ?of (birth|origin)|гражданство"
     r"|sexual\w*|transgender|lgbt\w*|pregnan\w*|marital|age|edad|alter|idade|возраст|ηλικια|birth year|year of birth)\b"
     r"|性别|性別|民族|宗教|年龄|国籍|성별"
 )
-_NOT_A_PERSONS = r"\b(score|marks?|grade|quiz|test|exam|essay|assignment|studies|education|account|course|module)\b"
+_NOT_A_PERSONS = (
+    r"\b(score|marks?|grade|quiz|test|exam|essay|assignment"
+    r"|studies|education|account|course|module|lab|notifications?)\b"
+)
 _GENDERS = (
     {"female", "male"},
     {"woman", "man"},
     {"weiblich", "männlich"},
     {"femenino", "masculino"},
     {"femme", "homme"},
+    {"mr", "ms"},
+    {"mr", "mrs"},
+    {"mr", "miss"},
 )
 
 

@@ -14,7 +14,11 @@ _MOST_COPIES = 12  # more equal rows than this are rather students who did nothi
 
 def by_id(ids: pd.Series) -> Array | None:
     """A number for each row, equal for one student's; or None if no student has two rows."""
-    return _if_repeated(pd.factorize(as_text(ids).str.lower())[0])
+    codes = pd.factorize(as_text(ids).str.lower())[0]
+    if _if_repeated(codes) is None:
+        return None
+    # Where students have several rows, the rows without an id may all be one student's.
+    return pd.factorize(codes)[0]
 
 
 def _if_repeated(person: Array) -> Array | None:
@@ -31,6 +35,11 @@ def without_an_id(
 
     `ids` are the columns that were left out as ids, and `candidates` all that might name students.
     """
+    ask_about_repeats(rows, y, ids, candidates)
+    return by_id(rows[ids[0]]) if ids else _copies(features)
+
+
+def ask_about_repeats(rows: pd.DataFrame, y: Array, ids: list[str], candidates: list[str]) -> None:
     is_first = ~rows.duplicated().to_numpy()
     distinct = rows[is_first]
     for name in [*ids, *candidates]:
@@ -38,10 +47,10 @@ def without_an_id(
         repeats = cells.nunique() < 0.9 * len(cells)
         if repeats and (name in ids or _names_students(name, distinct, y[is_first])):
             raise UserError(
-                f"Does the column '{name}' name students who have several rows each? If so, say dataset.id={name}; "
-                f"their rows then stay together when a model is tested. If not, say dataset.keep=[{name}]."
+                f"Do students have several rows each? The column '{name}' suggests it. If so, say dataset.id={name}, "
+                "or give another column that names them; their rows then stay together when a model is tested. "
+                f"If not, say dataset.keep=[{name}], or leave it out with dataset.drop."
             )
-    return by_id(rows[ids[0]]) if ids else _copies(features)
 
 
 def _names_students(name: str, rows: pd.DataFrame, y: Array) -> bool:

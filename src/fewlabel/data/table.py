@@ -76,14 +76,18 @@ def load_table(spec: DatasetSpec, raw: RawTable | None = None) -> Table:
 
 
 def _persons(spec: DatasetSpec, roles: NamedColumns, features: Features, rows: pd.DataFrame, y: Array) -> Array | None:
-    if roles.id:
-        return students.by_id(rows[roles.id])
-    if not spec.screen or not features.values:
-        return None
+    person = students.by_id(rows[roles.id]) if roles.id else None
+    if person is not None or not spec.screen or not features.values:
+        return person
     ids = [name for name, reason in features.left_out.items() if reason == AN_ID]
-    settled = {roles.target, *roles.left_out, *roles.kept, *features.protected, *ids}
+    settled = {roles.target, *roles.left_out, *roles.kept, *features.protected}
     candidates = [name for name in rows.columns if name not in settled]
-    return students.without_an_id(rows, pd.DataFrame(features.values), y, ids, candidates)
+    if roles.id:  # it may number rows or enrolments, while a column of text names the students
+        text = [name for name in candidates if name not in features.values or features.values[name].dtype == object]
+        students.ask_about_repeats(rows, y, [], text)
+        return None
+    others = [name for name in candidates if name not in ids]
+    return students.without_an_id(rows, pd.DataFrame(features.values), y, ids, others)
 
 
 def _table(spec: DatasetSpec, reader: CellReader) -> Table:

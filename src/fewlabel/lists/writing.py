@@ -3,6 +3,7 @@
 import csv
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from zipfile import ZipFile
 
 import pandas as pd
 
@@ -11,6 +12,7 @@ from fewlabel.files import replacing, write_csv
 from fewlabel.reading.workbook import read_sheets
 
 _EXCEL_ROWS = 2**20 - 1
+_XLSXWRITERS_VERSION = b"<AppVersion>12.0000<"
 _LIST_SHEET, _NOTES_SHEET = "Ranked", "Read me"
 _HEADINGS = ["rank", "score", "prediction", "reason_1", "reason_2", "reason_3"]  # after the id
 
@@ -34,11 +36,14 @@ def write_list(ranked: pd.DataFrame, path: Path) -> None:
 
 
 def _is_list(path: Path, suffix: str) -> bool:
-    """A list that has gained a column or a sheet holds someone's work, and is theirs."""
+    """A list that has been saved again, or has gained a row or a column, holds someone's work, and is theirs."""
     from pyarrow import parquet
 
     try:
         if suffix == ".xlsx":
+            with ZipFile(path) as archive:  # a program that saves the workbook signs it with its own version
+                if _XLSXWRITERS_VERSION not in archive.read("docProps/app.xml"):
+                    return False
             sheets = read_sheets(path)
             headings = list(sheets[_LIST_SHEET].iloc[0]) if set(sheets) <= {_LIST_SHEET, _NOTES_SHEET} else []
         elif suffix == ".parquet":
@@ -47,7 +52,8 @@ def _is_list(path: Path, suffix: str) -> bool:
             with path.open(encoding="utf-8", newline="") as file:
                 rows = csv.reader(file)
                 headings = next(rows)
-                headings = [] if any(len(row) > len(headings) for row in rows) else headings
+                if any(len(row) != len(headings) or row[1] != str(rank) for rank, row in enumerate(rows, start=1)):
+                    return False
     except Exception:  # whatever cannot be read as a list is none
         return False
     return headings[1:] in (_HEADINGS, [*_HEADINGS, "margin"])

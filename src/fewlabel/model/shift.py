@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.stats import binom
 
 from fewlabel.arrays import Array
 from fewlabel.data.profile import Profile, band_counts, sizes_of, unlike
@@ -17,7 +18,9 @@ _SAMPLE_ROWS = 500
 _FEWEST_ROWS = 5  # fewer cannot show that a column has changed
 _HARM = 0.35  # the mean change in score, in deviations of the scores, from which the list is wrong
 _DRIFT = 0.05  # the change in the mean score from which scores are no longer called probabilities
-_OTHER_SCALE, _PLAINLY_OTHER_SCALE = 1.7, 8  # the second is for files too short for a test
+_GROWTH = 0.33  # in the share of rows that are blank, unseen or of one value
+_FEWEST_DECILES = 7  # different ones, for a column to be a measurement
+_OTHER_SCALE, _PLAINLY_OTHER_SCALE = 1.6, 8  # the second is for files too short for a test
 
 
 class _Fault(NamedTuple):
@@ -73,19 +76,26 @@ def _faults(
         now = band_counts(known, cells[active]) / n_active
         if "levels" not in known and (fault := _zeros_and_blanks(name, known, cells, before[-1])):
             yield fault
-        elif n_active >= _FEWEST_ROWS and now[-1] - before[-1] >= 0.5:
+        elif _has_grown(before[-1], now[-1], n_active):
             message = (
                 f"The model leans on '{name}', which is now blank in {blank.mean():.0%} of the rows. "
                 "Fill it in, or train a model without it."
             )
             yield _Fault("empty", name, blank, cells.mask(blank, _draw(known, len(cells), random)), message)
-        elif "levels" in known and n_active >= _FEWEST_ROWS and now[-2] - before[-2] >= 0.5:
+        elif "levels" in known and _has_grown(before[-2], now[-2], n_active):
             unseen = ~blank & ~cells.isin(known["levels"]).to_numpy()
             message = (
                 f"The model leans on '{name}', which now has values that it never saw in {unseen.mean():.0%} of the "
                 f"rows. Write them as at training ({', '.join(known['levels'][:5])}), or train a model without it."
             )
             yield _Fault("unseen", name, unseen, cells.mask(unseen, _draw(known, len(cells), random)), message)
+        elif "levels" not in known and (value := _stand_in(known, cells[active])) is not None:
+            rows = (cells == value).to_numpy()
+            message = (
+                f"The model leans on '{name}', which is now {value:g} in {rows.mean():.0%} of the rows. If that stands "
+                "for a value that is not known yet, wait for it, or train a model without the column."
+            )
+            yield _Fault("stand-in", name, rows, cells.mask(rows, _draw(known, len(cells), random)), message)
         elif "levels" not in known and (ratio := _scale(known, cells, name in changed)):
             size = f"{ratio:.2g} times" if ratio > 1 else f"1/{1 / ratio:.2g} of"
             message = (
@@ -93,6 +103,30 @@ def _faults(
                 "training. Convert it, or train again on this scale."
             )
             yield _Fault("scale", name, ~blank, cells / ratio, message)
+
+
+def _has_grown(share_before: float, share_now: float, n_rows: int) -> bool:
+    growth = share_now - share_before
+    beyond_chance = binom.sf(round(share_now * n_rows) - 1, n_rows, max(share_before, 0.01)) < 1e-6
+    return n_rows >= _FEWEST_ROWS and (growth >= 0.5 or (growth >= _GROWTH and beyond_chance))
+
+
+def _stand_in(known: dict[str, Any], cells: pd.Series) -> float | None:
+    """A number that stands for no measurement: a 0 for work not yet marked, or a code such as -999."""
+    deciles, counts = np.array(known["deciles"]), cells.value_counts()
+    if len(set(deciles)) < _FEWEST_DECILES or counts.empty:  # a code may well be the same for a whole class
+        return None
+    if deciles[0] >= 0:
+        far_below = counts[(counts.index < -3 * deciles[-1]) & (counts > 1)]
+        if len(far_below):
+            return float(far_below.index[0])
+    value = counts.index[0]
+    # Only bands are stored, so the value's band bounds how common it was.
+    n_before = (
+        known["zeros"] if value == 0 and "zeros" in known else known["counts"][np.searchsorted(known["edges"], value)]
+    )
+    has_piled_up = _has_grown(n_before / sum(known["counts"]), counts.iloc[0] / len(cells), len(cells))
+    return float(value) if has_piled_up and counts.iloc[0] >= _FEWEST_ROWS else None
 
 
 def _zeros_and_blanks(name: str, known: dict[str, Any], cells: pd.Series, blank_share: float) -> _Fault | None:

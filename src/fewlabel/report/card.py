@@ -89,7 +89,7 @@ def _limits(run: Run, details: dict[str, Any]) -> list[str]:
     ]
     for column, n_rows in details.get("rows_without_group", {}).items():
         if n_rows:
-            limits.append(f"{n_rows:,} rows have no group in {column}, and are not in its audit.")
+            limits.append(f"Rows that have no group in {column}, and are not in its audit: {n_rows:,}.")
     if run.params["fairness"] != "none":
         limits.append(
             f"The group ({run.params['dataset.sensitive']}) is used at prediction time: each has its own threshold, "
