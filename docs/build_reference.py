@@ -17,6 +17,7 @@ PUBLIC: dict[str, list[str]] = {
     "fewlabel.generators.base": ["Generator"],
     "fewlabel.generators.decoder": ["Decoder"],
     "fewlabel.data.simulation": ["simulate"],
+    "fewlabel.courses.simulation": ["simulate_course"],
     "fewlabel.tracking.store": ["Store"],
     "fewlabel.tracking.runs": ["Run", "read_runs", "load_generator"],
     "fewlabel.tracking.models": ["load_model"],

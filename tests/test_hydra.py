@@ -88,7 +88,7 @@ def test_a_deleted_key_has_the_default_that_the_config_gave_it():
 @pytest.mark.parametrize("group", GROUPS)
 def test_python_reads_an_option_as_hydra_does(group):
     for name in built_in_names(group):
-        if name != "file":  # which sets keys outside its group
+        if name not in ("file", "course"):  # which set keys outside its group
             assert built_in(group, name).settings == by_hydra(f"{group}={name}")[group]
 
 

@@ -9,7 +9,7 @@ PACKAGE = Path(__file__).parents[1] / "src" / "fewlabel"
 SHARED = ["__init__", "arrays", "errors", "params", "files", "labels", "seeding"]
 LAYERS = [
     *SHARED,
-    *["reading", "data", "trees", "methods", "generators", "recipe", "evaluation", "model", "lists"],
+    *["reading", "courses", "data", "trees", "methods", "generators", "recipe", "evaluation", "model", "lists"],
     *["charts", "tracking", "experiment", "report", "api", "config", "cli", "__main__"],
 ]
 ONLY_IN = {"mlflow": "tracking", "hydra": "config", "omegaconf": "config", "sdv": "generators", "torch": "generators"}

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict, Unpack
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict, Union, Unpack
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -17,11 +17,12 @@ from fewlabel import params
 from fewlabel.data.spec import Protocol, pairs_of
 from fewlabel.errors import UserError, python_terms, reworded, unknown
 from fewlabel.experiment.events import Listener
-from fewlabel.experiment.from_python import Choice, chosen_parts, file_option, named_apart, plain
+from fewlabel.experiment.from_python import Choice, chosen_parts, course_option, file_option, named_apart, plain
 from fewlabel.experiment.options import unused_groups
 from fewlabel.experiment.run_config import RunConfig, Tracking
 from fewlabel.experiment.sweep import Sweep
 from fewlabel.experiment.tables import Tables
+from fewlabel.lists.courses import course_list
 from fewlabel.lists.ranking import ranked_list
 from fewlabel.reading.cells import key
 from fewlabel.reading.columns import Hints
@@ -36,7 +37,7 @@ from fewlabel.tracking.store import Store, folder_uri
 if TYPE_CHECKING:
     import polars
 
-Data: TypeAlias = "pd.DataFrame | polars.DataFrame | str | os.PathLike[str]"
+Data: TypeAlias = Union[pd.DataFrame, "polars.DataFrame", str, os.PathLike[str]]
 StoreLike: TypeAlias = Store | str | os.PathLike[str] | None
 Columns: TypeAlias = str | Sequence[str]
 
@@ -66,6 +67,7 @@ class DatasetKeys(TypedDict, total=False):
     pass_mark: float
     prevalence: float
     max_rows: int
+    week: int | list[int]
 
 
 class Runs(list[Run]):
@@ -163,9 +165,9 @@ class Report:
 
 
 def train(
-    data: Data,
+    data: Data | Sequence[str | os.PathLike[str]],
     *,
-    target: str,
+    target: str | None = None,
     positive: object,
     id: str | None = None,
     sensitive: Columns | None = None,
@@ -191,8 +193,9 @@ def train(
     ----------
     data : DataFrame or path
         A row for each student, in pandas, Polars or a file. A blank outcome is an unlabelled row.
-    target : str
-        The outcome column.
+        Or a course folder, or a list of them.
+    target : str or None, default=None
+        The outcome column of a table.
     positive : str, number or bool
         The class that students are ranked by, such as "dropout".
     id : str or None, default=None
@@ -241,10 +244,11 @@ def train(
         if name not in DatasetKeys.__annotations__:
             arguments = [*train.__annotations__, *DatasetKeys.__annotations__]
             raise unknown("argument", name, [other for other in arguments if other not in ("dataset", "return")])
-    frame = _frame(data, id)
-    path = None if frame is not None else data
-    option = file_option(
-        {"path": path, "target": target, "positive": positive, "id": id, "sensitive": sensitive, **dataset}
+    given = {"target": target, "positive": positive, "id": id, "sensitive": sensitive, **dataset}
+    folders = _course_folders(data)
+    frame = None if folders else _frame(data, id)
+    option = (
+        course_option(folders, given) if folders else file_option({"path": data if frame is None else None, **given})
     )
     with reworded(python_terms), threadpool_limits(1):
         configs, recipes, unused_by_method = [], {}, []
@@ -341,6 +345,7 @@ def predict(
     data: Data,
     *,
     top: int | None = None,
+    week: int | None = None,
     rename: Mapping[str, str] | None = None,
     units: Mapping[str, str] | None = None,
     blank: Mapping[str, float] | None = None,
@@ -355,11 +360,13 @@ def predict(
     Parameters
     ----------
     model : RegisteredModel, str or path
-        What `register` returned, a URI such as `models:/course@champion`, or a model's folder.
+        What `register` returned, a URI such as `models:/course@champion`, a model's folder, or "starter".
     data : DataFrame or path
-        A row for each student, with the columns that the model was trained on.
+        A row for each student, with the columns that the model was trained on; or a course folder.
     top : int or None, default=None
         Keep only this many.
+    week : int or None, default=None
+        For a course folder. None means the last whole week of its log.
     rename : dict or None, default=None
         For a column that has a new name, the name that it had at training.
     units : dict or None, default=None
@@ -397,12 +404,21 @@ def predict(
     2     3        yes
     """
     params.whole("top", top, 1, optional=True)
+    folders = _course_folders(data)
+    if folders and (rename or units or blank or missing or accept or decimal or encoding):
+        raise UserError("A course folder says how it is read in its course.yaml, and takes only `week` and `top`.")
+    if week is not None and not folders:
+        raise UserError("week is for a course folder.")
+    if folders and model == "starter":
+        return course_list(None, Path(folders[0]), week, top)
     if isinstance(model, RegisteredModel):
         loaded = load_model(model.uri, model.run.store)
     elif isinstance(model, str | os.PathLike):
         loaded = load_model(str(model), _address(store))
     else:
         raise UserError(f"model must be what api.register returned, or a URI, got a {type(model).__name__}.")
+    if folders:
+        return course_list(loaded, Path(folders[0]), week, top)
     with reworded(python_terms):
         hints = Hints(decimal, _texts(missing), units or {}, pairs_of("blank", blank), _texts(accept))
         frame = _frame(data, loaded.schema.id)
@@ -455,6 +471,12 @@ def report(
     return Report(study.name, Path(out, "index.html"), findings, study.table_of_runs())
 
 
+def _course_folders(data: object) -> list[str]:
+    if isinstance(data, list | tuple):
+        return [str(folder) for folder in data if isinstance(folder, str | os.PathLike)]
+    return [str(data)] if isinstance(data, str | os.PathLike) and Path(data).is_dir() else []
+
+
 def _texts(given: str | Sequence[str]) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(map(str, given))
 
@@ -477,7 +499,7 @@ def _address(store: StoreLike) -> str | None:
     return str(store) if "://" in str(store) else folder_uri(Path(store))
 
 
-def _frame(data: Data, id_column: str | None) -> pd.DataFrame | None:
+def _frame(data: object, id_column: str | None) -> pd.DataFrame | None:
     """`data` in pandas, with an index that is the id as a column. None for a path."""
     if isinstance(data, str | os.PathLike):
         return None

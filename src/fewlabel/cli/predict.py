@@ -5,15 +5,22 @@ import functools
 import re
 import shlex
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fewlabel import params
 from fewlabel.cli import console
 from fewlabel.errors import UserError, reworded
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+_TABLE_OPTIONS = ["rename", "unit", "blank", "accept", "missing", "decimal", "encoding"]
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="such as models:/course@champion, or a model's folder")
-    parser.add_argument("file", metavar="FILE", type=Path, help="CSV, TSV, xlsx or Parquet")
+    parser.add_argument("model", metavar="MODEL", help="such as models:/course@champion, a model's folder, or starter")
+    parser.add_argument("file", metavar="FILE", type=Path, help="CSV, TSV, xlsx or Parquet; or a course folder")
+    parser.add_argument("--week", metavar="N", type=int, help="for a course; by default the log's last whole week")
     parser.add_argument("--out", metavar="FILE", type=Path, required=True, help=".xlsx, .csv or .parquet")
     parser.add_argument("--top", metavar="K", type=int, help="only the first K rows")
     add = functools.partial(parser.add_argument, action="append", default=[])
@@ -33,27 +40,46 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     params.whole("--top", options.top, 1, optional=True)
     params.one_of("The ending of --out", options.out.suffix.lower(), ".xlsx", ".csv", ".parquet")
-    if not options.file.is_file():
-        raise UserError(f"There is no file '{options.file}'.")
+    if not options.file.exists():
+        raise UserError(f"There is no file or folder '{options.file}'.")
     if options.out.exists() and (options.out.is_dir() or options.out.samefile(options.file)):
         raise UserError(f"--out {options.out} is the input file or a folder. Choose another name.")
 
+    from fewlabel.lists.writing import write_list
+
+    is_course = options.file.is_dir()
+    for name in _TABLE_OPTIONS if is_course else ["week"]:
+        if getattr(options, name) not in (None, []):
+            raise UserError(
+                f"--{name} is for {'a table; a course has course.yaml' if is_course else 'a course folder'}."
+            )
+    ranked = _course_list(options) if is_course else _table_list(options)
+    write_list(ranked, options.out)
+    console.say(f"Wrote {len(ranked):,} of {ranked.attrs['rows']:,} rows to {options.out}.")
+    console.say("\n".join(ranked.attrs["notes"]))
+
+
+def _course_list(options: argparse.Namespace) -> "pd.DataFrame":
+    from fewlabel.lists.courses import course_list
+
+    if options.model == "starter":  # which needs no store, and so none of the time that MLflow takes to import
+        return course_list(None, options.file, options.week, options.top)
+    from fewlabel.tracking.models import load_model
+
+    return course_list(load_model(options.model, options.tracking_uri), options.file, options.week, options.top)
+
+
+def _table_list(options: argparse.Namespace) -> "pd.DataFrame":
     from fewlabel.data.spec import pairs_of
     from fewlabel.lists.ranking import ranked_list
-    from fewlabel.lists.writing import write_list
     from fewlabel.reading.columns import Hints
     from fewlabel.tracking.models import load_model
 
     units, blank = pairs_of("--unit", options.unit), pairs_of("--blank", options.blank)
     hints = Hints(options.decimal, tuple(options.missing), units, blank, tuple(options.accept))
-    model = load_model(options.model, options.tracking_uri)
+    model, rename = load_model(options.model, options.tracking_uri), pairs_of("--rename", options.rename)
     with reworded(_as_options):
-        ranked = ranked_list(
-            model, options.file, hints, pairs_of("--rename", options.rename), options.encoding, options.top
-        )
-    write_list(ranked, options.out)
-    console.say(f"Wrote {len(ranked):,} of {ranked.attrs['rows']:,} rows to {options.out}.")
-    console.say("\n".join(ranked.attrs["notes"]))
+        return ranked_list(model, options.file, hints, rename, options.encoding, options.top)
 
 
 def _as_options(text: str) -> str:

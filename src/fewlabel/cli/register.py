@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--experiment", metavar="NAME", help="by default, that of the latest run")
-    parser.add_argument("--metric", metavar="KEY", help="by default f1_macro, and roc_auc for dataset=file")
+    parser.add_argument("--metric", metavar="KEY", help="by default f1_macro, and roc_auc for your own data")
     parser.add_argument(
         "--max", type=_limit, action="append", default=[], metavar="KEY=VALUE", help="such as eo_diff=0.1"
     )

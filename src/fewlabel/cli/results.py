@@ -34,6 +34,16 @@ class Printer(Listener):
         if not outcome.runs:
             return
         _show_scores(outcome)
+        for config, run in outcome.runs[:_MOST_LINES]:
+            weeks = {
+                int(name.rpartition("_")[2]): auc
+                for name, auc in run.metrics.items()
+                if name.startswith("roc_auc_week_")
+            }
+            if len(weeks) > 1:
+                console.say(
+                    f"{config.name()}, AUC by week: " + ", ".join(f"{w}: {weeks[w]:.2f}" for w in sorted(weeks))
+                )
         if constant := sum(run.mostly_constant and "pooled_dp_diff" in run.metrics for _, run in outcome.runs):
             console.say(f"{constant} of these runs predict one class in most folds, so their gaps mean nothing.")
         for note in {run.tags["fairness.note"] for _, run in outcome.runs if "fairness.note" in run.tags}:

@@ -24,9 +24,17 @@ def data_folder() -> Path:
 def raw_rows(spec: DatasetSpec) -> RawTable:
     if spec.simulated:
         return RawTable(simulate(str(spec.simulation)))
+    if spec.weekly and spec.module is None:
+        from fewlabel.data.weekly import course_rows  # only a course needs Polars
+
+        return course_rows(spec)
     if not spec.path and not spec.source:
         raise UserError("Name your file with dataset.path=FILE.")
     path = Path(spec.path).expanduser() if spec.path else fetch(spec.name, spec.source or {})
+    if spec.weekly:
+        from fewlabel.data.weekly import oulad_rows
+
+        return oulad_rows(path, spec)
     if spec.module is not None:
         return RawTable(early_snapshot(path, spec.module, str(spec.presentation), spec.k))
     return read_table(path, [name for name in (spec.target, *spec.sensitive) if name], spec.id, spec.encoding)
@@ -39,7 +47,7 @@ def fetch(name: str, source: dict[str, Any]) -> Path:
     `sha256`, if that is what vouches for the files) or a `page` to download from by hand.
     """
     folder, files = data_folder() / source["folder"], source["files"]
-    if absent := [file for file in files if not (folder / file).is_file()]:
+    if absent := [file for file in files if not _is_there(folder / file)]:
         advice = f"Get {', '.join(absent)} from {source.get('url') or source['page']} and put it in {folder}"
         if not source.get("url"):
             raise UserError(f"dataset={name} needs a Kaggle login. {advice}, or set FEWLABEL_DATA.")
@@ -54,6 +62,11 @@ def fetch(name: str, source: dict[str, Any]) -> Path:
         if checksum and pooch.file_hash(str(folder / file)) != checksum:
             raise UserError(f"{folder / file} has the wrong checksum. Delete it, or name it with dataset.path.")
     return folder / next(iter(files)) if len(files) == 1 else folder
+
+
+def _is_there(file: Path) -> bool:
+    """A large table may be kept as Parquet."""
+    return file.is_file() or (file.stem == "studentVle" and file.with_suffix(".parquet").is_file())
 
 
 def _download(source: dict[str, Any], folder: Path) -> None:

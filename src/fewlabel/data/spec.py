@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from fewlabel import params
@@ -57,6 +58,9 @@ class DatasetSpec:
     flag_missing: bool = False
     prevalence: float | None = None
     max_rows: int | None = None
+    # Courses with a log only.
+    weekly: bool = False
+    week: Any = None
     # OULAD only.
     module: str | None = None
     presentation: str | None = None
@@ -64,6 +68,12 @@ class DatasetSpec:
     credit: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:
+        if isinstance(self.path, list):
+            self.path = f"[{','.join(map(str, self.path))}]"
+        for week in self.weeks:
+            params.whole("dataset.week", week, 1)
+        if self.weeks and not self.weekly:
+            raise UserError("dataset.week belongs to dataset=course and dataset=oulad_weekly.")
         # YAML and Python give `positive: 1` as a number, but names are compared as text.
         for name in TEXT_KEYS:
             if getattr(self, name) is not None:
@@ -74,7 +84,7 @@ class DatasetSpec:
             setattr(self, name, tuple(map(str, listed)))
         for switch in ("sensitive_as_feature", "screen", "flag_missing"):
             params.one_of(f"dataset.{switch}", getattr(self, switch), True, False)
-        course = (self.module, self.presentation, self.k)
+        course = (self.module, self.presentation, 0 if self.weekly and self.module else self.k)
         if course != (None, None, None) and (None in course or self.simulation):
             raise UserError("dataset.module, dataset.presentation and dataset.k belong to dataset=oulad, together.")
         if self.pass_mark is not None:
@@ -87,6 +97,17 @@ class DatasetSpec:
             raise UserError("dataset.cohort_order orders the values of dataset.cohort, which is not set.")
         if self.protected is not None and not self.sensitive:
             raise UserError("dataset.protected names a group of dataset.sensitive, which is not set.")
+
+    @property
+    def weeks(self) -> list[int]:
+        return [] if self.week is None else list(self.week) if isinstance(self.week, list) else [self.week]
+
+    @property
+    def folders(self) -> list[str]:
+        """A course's `path` may list several, as `[A,B]`."""
+        if self.path and self.path[0] + self.path[-1] == "[]" and not Path(self.path).is_dir():
+            return [folder.strip(" '\"") for folder in self.path[1:-1].split(",")]
+        return [self.path] if self.path else []
 
     @property
     def simulated(self) -> bool:

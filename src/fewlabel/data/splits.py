@@ -76,7 +76,13 @@ def make_folds(table: "Table", protocol: Protocol, ratio: float, seed: int) -> l
         y = table.y[train]
         if table.cohort is not None and len(test):
             y = np.where(table.cohort[train] >= table.cohort[test[0]], UNLABELLED, y)
-        y = hide_labels(y, ratio, random, protocol.stratify_labels)
+        if table.week is None or table.person is None:
+            y = hide_labels(y, ratio, random, protocol.stratify_labels)
+        elif ratio < 1:  # a student's outcome is known in all their weeks, or in none
+            _, first, student = np.unique(table.person[train], return_index=True, return_inverse=True)
+            y = np.where(
+                hide_labels(y[first], ratio, random, protocol.stratify_labels)[student] == UNLABELLED, UNLABELLED, y
+            )
         if len(np.unique(y[y != UNLABELLED])) < 2:
             raise UserError("A training part has labels of one class only. Give more known outcomes of the other.")
         model_seed = int(np.random.default_rng([seed, number, 1]).integers(2**31 - 1))

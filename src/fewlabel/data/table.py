@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
@@ -37,6 +37,7 @@ class Table:
     views: dict[str, list[str]] | None = None
     left_out: dict[str, str] = field(default_factory=dict)  # the reason, by column
     notes: list[str] = field(default_factory=list)  # on how the file was read; they are shown, and never stored
+    week: Array | None = None  # of each row, for a course
     only_positives_written: bool = False
     fingerprint: str = ""
 
@@ -65,6 +66,8 @@ def load_table(spec: DatasetSpec, raw: RawTable | None = None) -> Table:
     """The table that `spec` describes. `raw` holds its rows, if they have been read already."""
     raw = raw or raw_rows(spec)
     rows = raw.rows
+    if spec.weekly:
+        spec = _for_weekly_rows(spec, rows)
     if spec.max_rows and len(rows) > spec.max_rows:
         rows = rows.sample(spec.max_rows, random_state=0).sort_index()
     # A locale that has a decimal comma saves its CSV files with semicolons.
@@ -73,6 +76,20 @@ def load_table(spec: DatasetSpec, raw: RawTable | None = None) -> Table:
         table = _table(spec, CellReader(rows, Hints(spec.decimal, spec.missing), likely_mark))
     table.notes = raw.notes() + table.notes
     return table
+
+
+def _for_weekly_rows(spec: DatasetSpec, rows: pd.DataFrame) -> DatasetSpec:
+    from fewlabel.courses.features import VIEWS
+    from fewlabel.data.weekly import RUN
+
+    known = rows["outcome"].notna()
+    if rows.loc[known, RUN].nunique() > 1:
+        spec = replace(spec, cohort=RUN)
+    else:
+        spec = replace(spec, late=(*spec.late, RUN))
+    if spec.blank_outcome is None and set(rows.loc[known, "outcome"].map(key)) == {key(spec.positive)}:
+        spec = replace(spec, blank_outcome=f"not {spec.positive} so far")  # only leavers are known yet
+    return replace(spec, views=spec.views or VIEWS)
 
 
 def _persons(spec: DatasetSpec, roles: NamedColumns, features: Features, rows: pd.DataFrame, y: Array) -> Array | None:
@@ -118,6 +135,8 @@ def _table(spec: DatasetSpec, reader: CellReader) -> Table:
 
     table = Table(spec, schema, pd.DataFrame(features.values), outcomes.y, audits, person)
     table.left_out, table.notes = features.left_out, outcomes.notes
+    if spec.weekly:
+        table.week = rows["week"].to_numpy(int)
     table.only_positives_written = outcomes.only_positives_written
     views = {view: [roles.find(name) for name in names] for view, names in (spec.views or {}).items()}
     used = {view: [name for name in names if name and name in features.columns] for view, names in views.items()}

@@ -20,7 +20,12 @@ def briefing(table: Table) -> list[str]:
         lines.append("  SIMULATED data: its scores say nothing about real students. dataset.path reads the real file.")
     elif spec.credit and not spec.is_own:
         lines.append(f"  Data: {spec.credit}")
-    if spec.is_own:
+    if table.week is not None:
+        n_students = len(table.y) if table.person is None else table.person.max() + 1
+        weeks = ", ".join(map(str, np.unique(table.week)))
+        lines += [f"  {note}" for note in table.notes]
+        lines.append(f"  A row for each of {n_students:,} students in each week that they were enrolled: {weeks}.")
+    elif spec.is_own:
         lines += [f"  {note}" for note in table.notes]
         roles = {
             "Outcome": [f"{schema.target} (ranking by '{schema.classes[schema.positive]}')"],

@@ -32,6 +32,15 @@ def file_option(given: Settings) -> Option:
     return Option("file", settings)
 
 
+def course_option(folders: list[str], given: Settings) -> Option:
+    """`dataset=course` on these folders."""
+    own = read_option("dataset", "course")["dataset"] | {
+        key: value for key, value in given.items() if value is not None
+    }
+    path = folders[0] if len(folders) == 1 else f"[{','.join(folders)}]"
+    return Option("course", file_option(own | {"path": path}).settings)
+
+
 def named_apart(configs: list[RunConfig]) -> list[RunConfig]:
     """Runs of one method get the settings that differ between them in their names."""
     named = []

@@ -2,11 +2,16 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from sklearn.base import BaseEstimator, clone
 
+from fewlabel.courses.starter import COLUMN as STARTER_COLUMN
 from fewlabel.data.table import Table
 from fewlabel.errors import UserError
 from fewlabel.experiment.run_config import RECIPE_GROUPS
+from fewlabel.labels import UNLABELLED
+from fewlabel.methods.auto import AutoSSL
+from fewlabel.methods.from_starter import FromStarter
 from fewlabel.methods.supervised import Supervised
 from fewlabel.recipe.classifier import FewLabelClassifier, seeded
 from fewlabel.trees import RandomForest
@@ -34,6 +39,14 @@ class Recipe:
     def estimator(self, table: Table, seed: int) -> FewLabelClassifier:
         """It has no generator, since runs share their synthetic rows and hand them to `fit`."""
         method = clone(self.method)
+        if type(method) is AutoSSL and table.week is not None and table.features.columns[0] == STARTER_COLUMN:
+            known = table.y != UNLABELLED
+            n_students = known.sum() if table.person is None else len(np.unique(table.person[known]))
+            method = FromStarter(
+                positive=table.schema.positive,
+                rows_a_student=known.sum() / n_students,
+                random_state=method.random_state,
+            )
         if getattr(method, "views", ...) is None:
             method.set_params(views=table.views)
         return FewLabelClassifier(

@@ -10,6 +10,7 @@ import yaml
 
 from fewlabel import __version__
 from fewlabel.charts.reliability import reliability_svg
+from fewlabel.courses import starter
 from fewlabel.data.profile import profile
 from fewlabel.data.table import Table
 from fewlabel.experiment.fold import FoldResult
@@ -69,9 +70,12 @@ def run_record(job: Job, table: Table, summary: Summary, final: FoldResult, deco
 
 def _package(predictor: SavedPredictor, table: Table, details: dict[str, Any], *, uses_groups: bool) -> ModelPackage:
     schema = table.schema
-    rows = table.training_features(np.arange(len(table.y)))
     claims = {name: details[name] for name in ("calibrated", "cautions", "ranks_only")}
-    facts = Facts(table.label, schema, profile(rows), table.spec.simulated, **claims)
+    if table.week is None:
+        known, weights = profile(table.training_features(np.arange(len(table.y)))), None
+    else:  # a course's features are set against its own class, so they cannot shift
+        known, weights = {}, starter.shipped() if starter.COLUMN in schema.names else {}
+    facts = Facts(table.label, schema, known, table.spec.simulated, starter=weights, **claims)
     columns = schema.names + [one.column.name for one in schema.sensitive if uses_groups]
     return ModelPackage(model_files(predictor, facts), list(dict.fromkeys(columns)), uses_groups, predictor.libraries)
 

@@ -135,7 +135,9 @@ def _section(kind: type[Section], name: str, settings: Settings) -> Section:
 
 
 def file_name(path: object) -> str:
-    return PureWindowsPath(str(path)).name  # which knows both kinds of slash
+    """Without its folders. A course's path may list several."""
+    listed = str(path).strip("[]").split(",") if str(path).startswith("[") else [str(path)]
+    return ",".join(PureWindowsPath(one.strip(' "')).name for one in listed)  # which knows both kinds of slash
 
 
 def flatten(settings: Mapping[str, Any], prefix: str = "") -> Settings:

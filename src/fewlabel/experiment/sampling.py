@@ -25,7 +25,7 @@ def judge_sampling(table: Table) -> Sampling:
     spec, positive = table.spec, table.schema.classes[table.schema.positive]
     if not spec.is_private:
         return Sampling()
-    if spec.blank_outcome is not None and spec.screen and table.only_positives_written:
+    if spec.blank_outcome is not None and (spec.screen or spec.weekly) and table.only_positives_written:
         problem = f"Only '{positive}' outcomes are known, and the blanks may hold more of them."
     elif _differ_in_risk(table):
         problem = "The known outcomes are no random sample: their students' risk differs plainly from the others'."

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from fewlabel.arrays import Array
+from fewlabel.courses.features import RULES
+from fewlabel.courses.starter import COLUMN as STARTER_COLUMN
 from fewlabel.data.schema import SMALLEST_GROUP
 from fewlabel.data.splits import Fold
 from fewlabel.data.table import Table
@@ -64,6 +66,8 @@ def summarise(
     pooled, pooled_control = _joined([result.predictions for result in scored]), _joined(controls)
     _add_pooled(summary, table, np.concatenate(tests), pooled, pooled_control, top_k)
     _add_rounds(summary, scored)
+    if table.week is not None:
+        _add_weeks(summary, table, table.week, np.concatenate(tests), pooled)
     if synthetic:
         summary.details["synthetic"] = about = synthetic[-1].description
         summary.metrics |= {f"synthetic_{key}": about[key] for key in ("rows", "fidelity", "copies") if key in about}
@@ -184,6 +188,21 @@ def _by_group(
             | {"recall_in_top_k": float(top[positives].mean()) if positives.any() else np.nan}
         )
     return lines
+
+
+def _add_weeks(summary: Summary, table: Table, week: Array, rows: Array, seen: Predictions) -> None:
+    """ROC AUC in each week, for the model, the starter and the simple rules."""
+    risks = {"model": seen.priority}
+    for name, (column, sign) in (RULES | {"starter": (STARTER_COLUMN, 1)}).items():
+        if column in table.features:
+            risks[name] = sign * table.features[column].to_numpy()[rows]
+    positive, weeks = table.y[rows] == table.schema.positive, np.unique(week[rows]).tolist()
+    by_week = {
+        name: [scores.roc_auc(positive[week[rows] == one], risk[week[rows] == one]) for one in weeks]
+        for name, risk in risks.items()
+    }
+    summary.details["weeks"] = {"week": weeks, **by_week}
+    summary.metrics |= {f"roc_auc_week_{one}": auc for one, auc in zip(weeks, by_week["model"])}
 
 
 def _add_rounds(summary: Summary, results: list[FoldResult]) -> None:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from fewlabel.arrays import Array
 from fewlabel.data.schema import find_columns, renamed
+from fewlabel.errors import UserError
 from fewlabel.model import Model, Scored
 from fewlabel.model.reasons import contributions
 from fewlabel.reading.cells import as_text, place, tidy
@@ -29,6 +30,8 @@ def ranked_list(
     top: int | None = None,
 ) -> pd.DataFrame:
     """The list, whose `attrs` have the `notes`, the number of `rows`, and what was `skipped`."""
+    if model.facts.starter is not None:
+        raise UserError("This model was trained on a course folder, so it needs one, and not a table.")
     id_column = model.schema.id
     other_names = {**rename, **{old: new for new, old in rename.items()}}
     id_heading = id_column and other_names.get(id_column, id_column)
@@ -95,23 +98,9 @@ def _ranked(model: Model, reader: CellReader, scored: Scored, ids: pd.Series, or
 
 
 def _notes(model: Model, scored: Scored) -> list[str]:
-    facts, positive = model.facts, model.schema.classes[model.schema.positive]
-    if not facts.calibrated:
-        notes = [
-            f"The score ranks rows by '{positive}'. It was not shown to be calibrated, so do not read it as a chance."
-        ]
-    elif scored.shifted:
-        columns = ", ".join(scored.shifted[:8])
-        notes = [f"The score ranks rows by '{positive}'. Do not read it as a chance: {columns} differed at training."]
-    else:
-        notes = [f"The score is the probability of '{positive}': it was calibrated on the known outcomes."]
-    notes += facts.cautions
+    notes = model.notes(scored.shifted)
     if n_empty := int(scored.features.isna().all(axis=1).sum()):
         notes.append(f"Students with no value in any column get no prediction, and need a look by hand: {n_empty:,}.")
-    if facts.simulated:
-        notes.append("This model was trained on SIMULATED data. Do not act on its list.")
-    if model.uses_groups:
-        notes.append("Rows are ranked by their margin over their own group's threshold.")
     return notes
 
 

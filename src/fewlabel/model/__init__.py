@@ -3,6 +3,7 @@
 import json
 import sys
 import zipfile
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -37,6 +38,7 @@ class Facts:
     calibrated: bool
     cautions: list[str]
     ranks_only: bool  # its known outcomes support no yes or no, and no probability
+    starter: dict[str, float] | None  # for a course: the weights that it started from, if any. None for a table
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Facts":
@@ -92,6 +94,23 @@ class Model:
         if self.uses_groups:
             outputs["margin"] = assessment.margin
         return Scored(features, outputs, assessment.priority, shifted)
+
+    def notes(self, shifted: Sequence[str] = ()) -> list[str]:
+        """What the reader of its list should know. `shifted` is as in `Scored`."""
+        facts, positive = self.facts, self.schema.classes[self.schema.positive]
+        ranks = f"The score ranks rows by '{positive}'."
+        if not facts.calibrated:
+            notes = [f"{ranks} It was not shown to be calibrated, so do not read it as a chance."]
+        elif shifted:
+            notes = [f"{ranks} Do not read it as a chance: {', '.join(shifted[:8])} differed at training."]
+        else:
+            notes = [f"The score is the probability of '{positive}': it was calibrated on the known outcomes."]
+        notes += facts.cautions
+        if facts.simulated:
+            notes.append("This model was trained on SIMULATED data. Do not act on its list.")
+        if self.uses_groups:
+            notes.append("Rows are ranked by their margin over their own group's threshold.")
+        return notes
 
     def _groups(self, reader: CellReader) -> Array:
         audits = self.schema.audits(reader)

@@ -231,12 +231,14 @@ _DESCRIBERS: dict[type, Callable[[Any], Description]] = {
     RandomForest: _describe_trees,
     GradientBoosting: _describe_trees,
     Blend: _describe_blend,
+    Linear: lambda linear: {"kind": "linear", "terms": linear.terms_},
 }
 _RESTORERS: dict[str, Callable[[Description], object]] = {
     "committee": _restore_committee,
     "member": _restore_member,
     "trees": _restore_trees,
     "blend": _restore_blend,
+    "linear": lambda saved: _fitted(Linear(), terms_=saved["terms"]),
     "learner": _restore_learner,
     # An unfitted part that a learner copied its members from. Predicting only asks if it has `predict_proba`.
     "template": lambda _: DecisionTree(),

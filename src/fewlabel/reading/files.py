@@ -25,6 +25,7 @@ class RawTable:
     skipped: dict[int, str] = field(default_factory=dict)  # the reason, by that index
     encoding: str | None = None  # unless it is UTF-8
     separator: str | None = None
+    remarks: list[str] = field(default_factory=list)  # anything else that the user should know of how it was read
 
     def notes(self) -> list[str]:
         notes = [f"The file was read as {self.encoding}."] if self.encoding else []
@@ -37,7 +38,7 @@ class RawTable:
                 else (f"{len(lines):,} rows", f"{self.rows.index.name}s")
             )
             notes.append(f"Skipped {rows} ({reason}): {unit} {named}.")
-        return notes
+        return notes + self.remarks
 
     @contextmanager
     def naming_encoding(self) -> Iterator[None]:
@@ -51,9 +52,17 @@ class RawTable:
 
 
 def read_table(
-    path: Path, expected: Iterable[str] = (), id_column: str | None = None, encoding: str | None = None
+    path: Path,
+    expected: Iterable[str] = (),
+    id_column: str | None = None,
+    encoding: str | None = None,
+    *,
+    of_students: bool = True,
 ) -> RawTable:
-    """A CSV, TSV, spreadsheet or Parquet file, whatever its ending. `expected` names help to find its headings."""
+    """A CSV, TSV, spreadsheet or Parquet file, whatever its ending. `expected` names help to find its headings.
+
+    Without `of_students`, as for a log, no row under them is taken for a summary or a note.
+    """
     if not path.is_file():
         raise UserError(f"There is no file '{path}'.")
     within_limit("megabytes", path.stat().st_size // 10**6, path.name)
@@ -64,7 +73,9 @@ def read_table(
         if signature == b"PAR1":
             return read_frame(_parquet(path), id_column, path.name)
         if signature in _WORKBOOK_SIGNATURES:
-            return _from_grid(_fitting_sheet(read_sheets(path), names, path.name), names, id_column, path.name)
+            return _from_grid(
+                _fitting_sheet(read_sheets(path), names, path.name), names, id_column, path.name, of_students
+            )
     except UserError:
         raise
     except Exception as error:  # each library has its own errors for a damaged file
@@ -74,7 +85,7 @@ def read_table(
     del text
     table = RawTable(grid, {}, None if encoding.lower().startswith(("utf-8", "utf8", "ascii")) else encoding, separator)
     with table.naming_encoding():
-        found = _from_grid(grid, names, id_column, path.name)
+        found = _from_grid(grid, names, id_column, path.name, of_students)
     table.rows, table.skipped = found.rows, found.skipped
     return table
 
@@ -119,7 +130,9 @@ def _head(grid: pd.DataFrame) -> list[list[object]]:
     return grid.head(HEAD_ROWS).to_numpy(object, na_value=None).tolist()
 
 
-def _from_grid(grid: pd.DataFrame, expected: set[str], id_column: str | None, source: str) -> RawTable:
+def _from_grid(
+    grid: pd.DataFrame, expected: set[str], id_column: str | None, source: str, of_students: bool
+) -> RawTable:
     grid = grid.rename_axis("line")
     if not any(cell is not None and tidy(cell) for row in _head(grid) for cell in row):
         raise UserError(f"{source} is empty, or has no headings in its first {HEAD_ROWS} rows.")
@@ -129,7 +142,8 @@ def _from_grid(grid: pd.DataFrame, expected: set[str], id_column: str | None, so
     filled = body.notna().any(axis=1)
     between = filled.cummax() & filled[::-1].cummax()[::-1]
     skipped |= dict.fromkeys(body.index[between & ~filled], "empty")
-    return _students(with_names(body if filled.all() else body[filled], headings, source), skipped, id_column, source)
+    table = with_names(body if filled.all() else body[filled], headings, source)
+    return _students(table, skipped, id_column, source) if of_students else RawTable(table, skipped)
 
 
 def _typed(cells: pd.DataFrame) -> pd.DataFrame:

@@ -10,6 +10,8 @@ LIMITS = {
     "rows": 2_000_000,
     "columns": 2_000,
     "cells": 100_000_000,
+    "megabytes of logs": 50_000,
+    "students in a course": 200_000,
     "categories": 1_000,
     "classes": 20,
     "cells once encoded": 200_000_000,

@@ -27,6 +27,22 @@ DOWNLOAD_TIME = "last downloaded from this course"  # a timestamp that ends each
 _MOODLE_TOTAL = r"(course total|kurs gesamt|total del curso|total du cours|total do curso|totale corso)( \(.*\))?"
 _MOODLE_TOTAL += r"|.* total \((real|percentage|letter)\)"
 
+# The log's headings follow the site's language. Its descriptions are always English.
+LOG_TIME = ("Hora", "Zeit", "Heure", "Ora", "Tijd", "timestamp", "date")
+LOG_NAME = ("User full name", "Nombre completo del usuario", "Vollständiger Name", "Nom complet", "Nome completo")
+LOG_NAME += ("Nom complet de l'utilisateur", "student id", "user id", "user")  # type: ignore[assignment]
+LOG_ACTIVITY = ("Event context", "Contexto del evento", "Ereigniskontext", "Contexte de l'événement")
+LOG_DESCRIPTION, LOG_ORIGIN = ("Descripción", "Beschreibung", "Descrição"), ("Origen", "Herkunft", "Origine", "Origem")
+SYSTEM_ORIGINS = ["cli", "restore"]
+# Other descriptions may begin with the id of the person that something was done to.
+OWN_ACTION = (
+    r"^The user with (?:the )?id '(\d+)' (?:has )?(?:viewed|submitted|created|started|accepted|uploaded|graded)"
+)
+STAFF_ACTION = (
+    r"has graded|viewed the grading|grader report|log report|(?:created|updated|deleted) the '\w+' activity"
+    r"|(?:created|updated|deleted) section|updated the course with"
+)
+
 
 def is_total(heading: str) -> bool:
     """Is it one of the totals that Canvas or Moodle adds to a gradebook?"""

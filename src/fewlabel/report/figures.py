@@ -252,7 +252,7 @@ def fit_times(study: Study) -> Figure:
 
 def earliness(study: Study) -> Figure | None:
     """ROC AUC against `dataset.k`, the number of assignments that were due when the prediction was made."""
-    results = study.competitors[["dataset.k" in run.params for run in study.competitors["run"]]]
+    results = study.competitors[[run.params.get("dataset.k", "None") != "None" for run in study.competitors["run"]]]
     results = results.assign(k=[int(run.params["dataset.k"]) for run in results["run"]])
     if results["k"].nunique() < 2:
         return None
@@ -264,6 +264,37 @@ def earliness(study: Study) -> Figure | None:
         ax.set(xlabel="Assignments due so far", ylabel="ROC AUC", xticks=sorted(part["k"].unique()))
     add_legend(figure)
     return figure
+
+
+def by_week(study: Study) -> Figure | None:
+    """ROC AUC against the week of the prediction, beside the simple rules."""
+    lines = [
+        {"data": f"{_weekly_name(run.params)}, ratio {ratio:g}", "method": method, **week}
+        for run, details, ratio, method in study.runs[["run", "details", "ratio", "method"]].to_numpy()
+        for week in pd.DataFrame(details.get("weeks", {})).to_dict("records")
+    ]
+    if not lines:
+        return None
+    figure, parts = _panel_per_dataset(pd.DataFrame(lines))
+    for ax, part in parts:
+        for method, line in part.groupby("method", sort=False):
+            ax.plot(line.groupby("week")["model"].mean(), **_style(study, method))
+        rules = (
+            part.drop(columns=["data", "method", "model"])
+            .astype(float)
+            .groupby("week")
+            .mean()
+            .dropna(axis=1, how="all")
+        )
+        for (name, line), marker in zip(rules.items(), "x+|_."):
+            ax.plot(line, ":", marker=marker, color="grey", label=name)
+        ax.set(xlabel="Week", ylabel="ROC AUC", xticks=list(rules.index))
+    add_legend(figure)
+    return figure
+
+
+def _weekly_name(params: dict[str, str]) -> str:
+    return " ".join(params[key] for key in ("dataset.name", "dataset.module", "dataset.presentation") if key in params)
 
 
 def _course_and_ratio(params: dict[str, str]) -> str:

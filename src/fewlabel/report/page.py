@@ -93,6 +93,12 @@ def _sections(study: Study, ranks: MethodRanks | None) -> list[Section]:
             "Each point has the students still enrolled on its day.",
             figures.earliness(study),
         ),
+        Section(
+            "weeks",
+            "How early a prediction works, by week",
+            "On the tested students who were still enrolled. The grey lines rank the same students without training.",
+            figures.by_week(study),
+        ),
         Section("time", "Time", "", figures.fit_times(study)),
     ]
 

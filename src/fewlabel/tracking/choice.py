@@ -59,7 +59,7 @@ class Comparison:
         runs = list(latest_repeat.values())
         [(seed, _)] = Counter(run.params["seed"] for run in runs).most_common(1)
         runs = [run for run in runs if run.params["seed"] == seed]
-        metric = metric or ("roc_auc" if runs[0].params["dataset"] == "file" else "f1_macro")
+        metric = metric or ("roc_auc" if runs[0].params["dataset"] in ("file", "course") else "f1_macro")
         logged = {name for run in runs for name in run.metrics if not name.startswith(("fold_", "round_"))}
         for name in (metric, *limits):
             if name not in logged:

@@ -148,6 +148,8 @@ def load_model(uri: str, store: Store | str | None = None) -> Model:
     >>> list(load_model(run.tags["model.uri"]).predict(rows))
     ['score', 'prediction']
     """
+    if uri == "starter":
+        raise UserError("The starter ranks a course folder, and not a table. See docs/courses.md.")
     if Path(uri).is_dir():
         return Model.load(Path(uri, _DATA))
     if not uri.startswith(("models:/", "runs:/")):

@@ -1,0 +1,36 @@
+"""Fit the starter on OULAD, and write it into the package: `python -m benchmarks.fit_starter`."""
+
+import json
+
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+
+from fewlabel.courses import starter
+from fewlabel.courses.features import TOPICS, TYPICAL, WORK_TOPICS
+from fewlabel.courses.oulad import FAILED, oulad_courses
+from fewlabel.data.catalogue import fetch
+from fewlabel.data.weekly import OULAD_BACKGROUND, weekly_rows
+from fewlabel.experiment.options import read_option
+
+WEEKS = (1, 2, 4, 6, 8, 12)
+_PENALTY = 0.01  # scikit-learn's C, chosen by leaving out each module of 2013 in turn
+
+
+def oulad(weeks: tuple[int, ...] = WEEKS) -> pd.DataFrame:
+    folder = fetch("oulad_weekly", read_option("dataset", "oulad_weekly")["source"])
+    return weekly_rows(oulad_courses(folder), weeks, [*OULAD_BACKGROUND, "code_module", "code_presentation"])
+
+
+def without_work(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(**{name: TYPICAL[name] for topic in WORK_TOPICS for name in TOPICS[topic]})
+
+
+def fitted(rows: pd.DataFrame) -> starter.Weights:
+    terms = starter.terms(rows)
+    model = LogisticRegression(C=_PENALTY, tol=1e-8, max_iter=1000).fit(terms, rows["outcome"] == FAILED)
+    return dict(zip(terms.columns, model.coef_[0].round(4).tolist()))
+
+
+if __name__ == "__main__":
+    content = {"fitted_on": read_option("dataset", "oulad")["credit"] + " OULAD.", "weights": fitted(oulad())}
+    starter.FILE.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")

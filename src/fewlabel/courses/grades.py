@@ -1,0 +1,77 @@
+"""A table of marks, long or wide, as one row for each piece of work that a student handed in."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from fewlabel.arrays import Array
+from fewlabel.courses.course import WORK
+from fewlabel.courses.dates import days_of_column
+from fewlabel.courses.people import ways_of_naming
+from fewlabel.courses.settings import Settings
+from fewlabel.errors import reworded, unknown
+from fewlabel.reading import lms
+from fewlabel.reading.cells import as_text, key
+from fewlabel.reading.columns import CellReader, Hints
+from fewlabel.reading.headings import match_names
+
+_NO_PIECE_OF_WORK = r"\b(total|overall|gesamt|section|group|phone|department|institution|age|year)\b"
+
+
+def is_long(grades: pd.DataFrame, settings: Settings) -> bool:
+    return settings.heading("assessment", grades.columns) is not None
+
+
+def read_work(grades: pd.DataFrame, students: Array, settings: Settings) -> pd.DataFrame:
+    """`students` has each row's position in the class."""
+    with reworded(lambda text: f"In the grades: {text.partition(' If it means')[0].partition(' Say which')[0]}"):
+        work = (_long if is_long(grades, settings) else _wide)(grades, students, settings)
+    names = match_names(settings.due, work["assessment"].unique())
+    if is_long(grades, settings):  # a wide gradebook's column may still be empty
+        for name in settings.due.keys() - names.keys():
+            raise unknown("assessment under `due` in course.yaml", name, work["assessment"].unique())
+    due = {heading: (settings.due[name] - settings.start).days for name, heading in names.items()}
+    work["due"] = work["assessment"].map(due).astype(float).fillna(work["due"])
+    work = work[work["is_in"] & (work["student"] >= 0)]
+    # Work without its own dates is taken to have come in on the day that it was due.
+    submitted = work["submitted"].fillna(work[["due", "graded"]].min(axis=1))
+    return work.assign(submitted=submitted, marked=work["graded"].fillna(submitted + settings.marking_days))[WORK]
+
+
+def _marks(grades: pd.DataFrame, name: str) -> tuple[Array, Array]:
+    """The scores, and whether each stands for work that is not missing."""
+    reader = CellReader(grades, Hints(), "point")
+    scores = reader.read(reader.learn_number(name), training=True)
+    excused = (as_text(grades[name]).str.lower() == lms.EXCUSED).to_numpy(bool, na_value=False)
+    return scores, ~np.isnan(scores) | excused
+
+
+def _long(grades: pd.DataFrame, students: Array, settings: Settings) -> pd.DataFrame:
+    file = settings.files("grades")[0]
+    scores, is_in = _marks(grades, settings.needed("score", grades.columns, file))
+    work = pd.DataFrame({"student": students, "score": scores}, grades.index)
+    work["assessment"] = as_text(grades[settings.needed("assessment", grades.columns, file)]).astype(object)
+    for name in ("submitted", "due", "graded"):
+        heading = settings.heading(name, grades.columns)
+        work[name] = days_of_column(grades[heading], settings, file.name) if heading else np.nan
+    if work["submitted"].notna().any():  # a zero with no submission beside it is the mark for missing work
+        is_in &= work["submitted"].notna().to_numpy() | (scores != 0)
+    return work.assign(is_in=is_in | work["submitted"].notna())
+
+
+def _wide(grades: pd.DataFrame, students: Array, settings: Settings) -> pd.DataFrame:
+    for name in settings.due.keys() - match_names(settings.due, grades.columns).keys():
+        raise unknown("column under `due` in course.yaml", name, grades.columns)
+    dated, naming = set(match_names(settings.due, grades.columns).values()), ways_of_naming(grades, settings)
+    reader = CellReader(grades, Hints())
+    parts = [
+        pd.DataFrame({"student": students, "assessment": "", "score": np.nan, "is_in": False})
+    ]  # if none has marks yet
+    for name in grades.columns:
+        is_other = name in naming or key(name) == lms.DOWNLOAD_TIME or re.search(_NO_PIECE_OF_WORK, key(name))
+        if lms.is_total(name) or (name not in dated and (is_other or reader.parsed(name).share_of_numbers() < 1)):
+            continue
+        scores, is_in = _marks(grades, name)
+        parts.append(pd.DataFrame({"student": students, "assessment": name, "score": scores, "is_in": is_in}))
+    return pd.concat(parts, ignore_index=True).assign(submitted=np.nan, due=np.nan, graded=np.nan)

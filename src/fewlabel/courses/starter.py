@@ -1,0 +1,34 @@
+"""The starter: a small model that ranks a class before any of its outcomes is known. docs/starter.md is its card."""
+
+import functools
+import json
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from fewlabel.arrays import Array
+from fewlabel.courses.features import LAST_WEEK, TYPICAL
+
+FILE = Path(__file__).with_name("starter.json")
+COLUMN = "starter"  # its score, as a feature of a course's own model
+Weights: TypeAlias = dict[str, float]  # by the name of a term
+
+
+@functools.cache
+def shipped() -> Weights:
+    return json.loads(FILE.read_text(encoding="utf-8"))["weights"]
+
+
+def terms(features: pd.DataFrame) -> pd.DataFrame:
+    """Each feature's distance from the typical student's, its square, and its change over the weeks."""
+    distance = features[list(TYPICAL)] - pd.Series(TYPICAL)
+    progress = np.log(features["week"]) / np.log(LAST_WEEK) - 0.5
+    parts = [distance, (2 * distance**2).add_suffix(" squared"), distance.mul(progress, axis=0).add_suffix(" by week")]
+    return pd.concat(parts, axis=1).assign(week=progress)
+
+
+def log_odds(features: pd.DataFrame, weights: Weights) -> Array:
+    """Higher is more at risk. Its level means nothing in another course."""
+    return terms(features)[list(weights)].to_numpy() @ np.array(list(weights.values()))
