@@ -12,6 +12,7 @@ BENCHMARKS = {
     "scale": "time and memory of the ten methods, of train and of predict, on large tables",
     "sweeps": "memory, store and report of a 1,000-run sweep",
     "accuracy": "method=auto beside the papers' set-ups, with its ablations",
+    "courses": "lists from a log: accuracy by week, the starter, few local outcomes, speed and size",
     "fairness": "group thresholds beside fairlearn's",
     "generators": "whether synthetic rows help",
 }

@@ -1,6 +1,8 @@
 """Fit the starter on OULAD, and write it into the package: `python -m benchmarks.fit_starter`."""
 
+import functools
 import json
+from pathlib import Path
 
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
@@ -16,9 +18,17 @@ WEEKS = (1, 2, 4, 6, 8, 12)
 _PENALTY = 0.01  # scikit-learn's C, chosen by leaving out each module of 2013 in turn
 
 
+def oulad_folder() -> Path:
+    return fetch("oulad_weekly", read_option("dataset", "oulad_weekly")["source"])
+
+
+@functools.cache
 def oulad(weeks: tuple[int, ...] = WEEKS) -> pd.DataFrame:
-    folder = fetch("oulad_weekly", read_option("dataset", "oulad_weekly")["source"])
-    return weekly_rows(oulad_courses(folder), weeks, [*OULAD_BACKGROUND, "code_module", "code_presentation"])
+    return weekly_rows(
+        oulad_courses(oulad_folder(), last_week=max(weeks)),
+        weeks,
+        [*OULAD_BACKGROUND, "code_presentation"],
+    )
 
 
 def without_work(rows: pd.DataFrame) -> pd.DataFrame:

@@ -35,6 +35,16 @@ def test_the_tutorial(cli):
     assert (at_risk["Outcome"] == "dropout").mean() > 0.8  # against a third of all rows
 
 
+def test_the_course_tutorial(cli):
+    exec(blocks("docs/courses.md", "python")[0], {})
+    for command in blocks("docs/courses.md", "sh")[0].splitlines():
+        cli(*shlex.split(command)[1:])
+    outcomes = pd.read_csv("algebra-2026/outcomes.csv")
+    for file in ("starter.xlsx", "week3.xlsx"):
+        top = pd.read_excel(file).head(30).merge(outcomes)
+        assert (top["outcome"] == "dropout").mean() > 0.6  # against a third of the class
+
+
 def test_the_python_examples():
     names = {}
     for block in blocks("docs/python.md", "python"):

@@ -192,7 +192,8 @@ def _matched(table: pd.DataFrame, known: list[Ways], settings: Settings, source:
     strangers = next(iter(ways.values()))[students < 0].dropna().unique()
     if (students < 0).all():
         raise UserError(
-            f"Nobody in {source}, such as '{_some(strangers[:1])}', is in the class. Name students as the roster or the log does."
+            f"Nobody in {source}, such as '{_some(strangers[:1])}', is in the class. "
+            "Name students as the roster or the log does."
         )
     if len(strangers):
         notes.append(f"In {source} but not in the class ({len(strangers):,}): {_some(strangers)}.")

@@ -63,7 +63,7 @@ def match(known: list[dict[str, pd.Series]], named: dict[str, pd.Series], source
     ours, found, their_keys = best
     if not found.is_unique:
         raise UserError(
-            f"Several students are called '{ours.iloc[found.index[found.duplicated()][0]]}', and {source} does not tell "
-            "them apart. Give both tables a column of ids; for a Moodle log, give the roster Moodle's user ids."
+            f"Several students are called '{ours.iloc[found.index[found.duplicated()][0]]}', and {source} does not "
+            "tell them apart. Give both tables a column of ids; for a Moodle log, give the roster Moodle's user ids."
         )
     return their_keys.map(pd.Series(found.index, found)).fillna(-1).to_numpy(int)

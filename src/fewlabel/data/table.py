@@ -83,10 +83,8 @@ def _for_weekly_rows(spec: DatasetSpec, rows: pd.DataFrame) -> DatasetSpec:
     from fewlabel.data.weekly import RUN
 
     known = rows["outcome"].notna()
-    if rows.loc[known, RUN].nunique() > 1:
-        spec = replace(spec, cohort=RUN)
-    else:
-        spec = replace(spec, late=(*spec.late, RUN))
+    has_cohorts = rows.loc[known, RUN].nunique() > 1
+    spec = replace(spec, cohort=RUN) if has_cohorts else replace(spec, late=(*spec.late, RUN))
     if spec.blank_outcome is None and set(rows.loc[known, "outcome"].map(key)) == {key(spec.positive)}:
         spec = replace(spec, blank_outcome=f"not {spec.positive} so far")  # only leavers are known yet
     return replace(spec, views=spec.views or VIEWS)

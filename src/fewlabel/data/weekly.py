@@ -17,12 +17,12 @@ from fewlabel.reading.files import RawTable
 from fewlabel.reading.headings import match_names
 
 OULAD_BACKGROUND = ["gender", "region", "highest_education", "imd_band", "age_band", "disability"]
-OULAD_BACKGROUND += ["num_of_prev_attempts", "studied_credits"]
+OULAD_BACKGROUND += ["num_of_prev_attempts", "studied_credits", "code_module", "joined"]
 RUN = "course run"  # the column that numbers the runs of a course, from the earliest
 
 
 def weekly_rows(courses: Iterable[Course], weeks: Iterable[int], extra: Iterable[str] = ()) -> pd.DataFrame:
-    """For each week, or without any for each that the log covers: the enrolled students, with `extra` roster columns."""
+    """The enrolled students of each week, with `extra` roster columns. No `weeks` means all that the log covers."""
     parts, weeks, extra = [], list(weeks), list(extra)
     for course in courses:
         found = match_names(extra, course.students.columns)

@@ -77,6 +77,14 @@ def _reasons(seen: Snapshot, risk: Array, risk_of: Callable[[pd.DataFrame], Arra
     strongest = np.argsort(-effects, axis=1, kind="stable")[:, :_REASONS]
     reasons = np.take_along_axis(texts[list(TOPICS)].to_numpy(object), strongest, axis=1)
     reasons[np.take_along_axis(effects, strongest, axis=1) <= _LEAST_EFFECT * risk.std()] = None
+    never_seen = (seen.facts["events"] == 0).to_numpy()
+    reasons[never_seen] = np.column_stack(
+        [
+            np.full(len(risk), "Not seen yet", object),
+            texts["missed"].where(texts["missed"].notna(), None),
+            [None] * len(risk),
+        ]
+    )[never_seen]
     return pd.DataFrame(reasons, columns=[f"reason_{number}" for number in range(1, _REASONS + 1)])
 
 
@@ -97,7 +105,7 @@ def _descriptions(seen: Snapshot) -> pd.DataFrame:
     marks = features["mean mark"].map(lambda share: f"Marks below those of {1 - share:.0%} of the class")
     texts = {
         "amount": against_class("events", "Events so far"),
-        "recency": recency.mask(facts["events"] == 0, "Not seen yet"),
+        "recency": recency,
         "regularity": against_class("active days", "Active days so far"),
         "breadth": against_class("activities", "Different activities used"),
         "trend": pd.Series("Less active than before, beside the class", facts.index).where(features["trend"] < 0.5),
