@@ -113,6 +113,7 @@ MOODLE_LOG = """Hora,Nombre completo del usuario,Contexto del evento,Descripció
 "26/09/26, 10:00",Same Name,Quiz,The user with id '3' viewed the course with id '9'.,web
 "25/09/26, 10:00",Same Name,Page,The user with id '3' viewed the course with id '9'.,web
 "24/09/26, 10:00",The Teacher,Quiz,The user with id '4' has graded the submission '5' for the user with id '1'.,web
+"24/09/26, 09:00",The Marker,Quiz,The user with id '6' updated the grade with id '5' for the user with id '1'.,web
 "23/09/26, 10:00",Student One,Quiz,The user with id '1' viewed the course with id '9'.,restore
 "22/09/26, 10:00",Student One,Quiz,The user with id '1' viewed the course with id '9'.,web
 """
@@ -141,7 +142,43 @@ def test_a_gradebook_counts_from_its_due_dates_and_without_totals(lms, heading):
     log = "student,time\nStudent One,2026-09-22\nStudent Two,2026-10-20\n"
     course = read_course(written(f"due: {{'{heading}': 2026-09-25}}", log=log, grades=GRADEBOOKS[lms]))
     assert len(course.students) == 2
-    assert course.work[["student", "score", "submitted", "marked"]].to_numpy().tolist() == [[0, 80, 4, 11]]
+    assert course.work.query("is_in")[["student", "score", "marked"]].to_numpy().tolist() == [[0, 80, 11]]
+
+
+def alike(settings="", **tables):
+    """Twelve students, A to L, who each come every day for four weeks."""
+    days = pd.date_range(START, periods=28).strftime("%Y-%m-%d")
+    log = "student,time\n" + "".join(f"{name},{day}\n" for name in "ABCDEFGHIJKL" for day in days)
+    return written(settings, log=log, **tables)
+
+
+def test_work_that_is_not_due_from_a_student_is_not_missed():
+    grades = "student,assessment,score,submitted,due\nA,Q,,,2026-10-30\nB,Q,N/A,,2026-10-02\n"
+    ranked = listed(alike(grades=grades + "".join(f"{name},Q,70,2026-10-01,2026-10-02\n" for name in "DEFGHIJKL")))
+    assert ranked.loc[ranked["reason_1"].notna(), "student"].tolist() == ["C"]
+
+
+def test_handing_in_what_most_skipped_is_no_risk_and_counts_once_marked():
+    grades = "student,Q,Geladen\n" + "".join(
+        f"{n},{'complete' if n in 'ABC' else '-'},1793000000\n" for n in "ABCDEFGHIJKL"
+    )
+    folder = alike("due: {Q: 2026-10-10}", grades=grades)
+    assert listed(folder, 3)["score"].nunique() == 1
+    assert set(listed(folder, 4)["student"][-3:]) == set("ABC")
+    assert set(read_course(folder).work["assessment"]) <= {"", "Q"}
+
+
+def test_staff_on_the_roster_are_not_listed():
+    roster = "student,role\nA,Teacher\n" + "".join(f"{name},Student\n" for name in "BCDEFGHIJKL")
+    assert set(listed(alike("staff: [B]", roster=roster))["student"]) == set("CDEFGHIJKL")
+    with pytest.raises(UserError, match="Teech"):
+        listed(alike("staff: [Teech]"))
+
+
+def test_a_visit_long_after_the_end_does_not_set_the_week():
+    with ((folder := alike()) / "log.csv").open("a") as log:
+        log.write("A,2026-12-20\nA,2027-01-01\n")
+    assert listed(folder, None).attrs["week"] == 4
 
 
 def test_two_years_train_on_the_first_and_store_no_student(cli):
@@ -150,7 +187,7 @@ def test_two_years_train_on_the_first_and_store_no_student(cli):
     assert "2026-09-21" in said
     cli("register", "--name", "algebra")
     cli("report", "--out", "report")
-    assert "fewest active days" in Path("report/index.html").read_text(encoding="utf-8")
+    assert "How early a prediction works, by week" in Path("report/index.html").read_text(encoding="utf-8")
     stored = b"".join(
         file.read_bytes() for top in ("mlruns", "report") for file in Path(top).rglob("*.*") if file.is_file()
     )

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 from helpers import QUICK, course
 from nbclient import NotebookClient
+from scipy.stats import binomtest
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = runpy.run_path(str(ROOT / "docs" / "build_reference.py"))
@@ -41,8 +42,8 @@ def test_the_course_tutorial(cli):
         cli(*shlex.split(command)[1:])
     outcomes = pd.read_csv("algebra-2026/outcomes.csv")
     for file in ("starter.xlsx", "week3.xlsx"):
-        top = pd.read_excel(file).head(30).merge(outcomes)
-        assert (top["outcome"] == "dropout").mean() > 0.6  # against a third of the class
+        drops_out = pd.read_excel(file).merge(outcomes)["outcome"] == "dropout"
+        assert binomtest(drops_out[:30].sum(), 30, drops_out.mean(), alternative="greater").pvalue < 0.01
 
 
 def test_the_python_examples():

@@ -11,7 +11,7 @@ from fewlabel.errors import UserError
 FIRST_DAY = -28  # earlier events belong to an earlier class
 ACTIVITY = ["student", "day", "events"]
 VISITS = ["student", "activity", "day"]
-WORK = ["student", "assessment", "score", "submitted", "marked", "due"]
+WORK = ["student", "assessment", "score", "submitted", "marked", "due", "is_in"]
 
 
 @dataclass
@@ -22,7 +22,7 @@ class Course:
     students: pd.DataFrame  # `student`, the days `joined` and `left`, `outcome`, and the roster's other columns
     activity: pd.DataFrame  # a student's events on a day
     visits: pd.DataFrame  # the first day on which a student used an activity
-    work: pd.DataFrame  # `marked` is the day from which the score is known; a day that is not known is NaN
+    work: pd.DataFrame  # `marked` is the day from which the score is known; an unknown day is NaN
     last_day: int  # of the log
     notes: list[str] = field(default_factory=list)
 
@@ -30,6 +30,14 @@ class Course:
     def last_week(self) -> int:
         """The last that the log covers whole."""
         return (self.last_day + 1) // 7
+
+    @property
+    def last_active_week(self) -> int:
+        """The last whole week in which the class was there, and not just someone looking in after the end."""
+        weeks = self.activity.assign(week=self.activity["day"] // 7 + 1)
+        present = weeks[weeks["week"].between(1, self.last_week)].groupby("week")["student"].nunique()
+        active = present.index[present > max(1, 0.02 * present.max())]
+        return int(active.max()) if len(active) else max(self.last_week, 1)
 
     def check_week(self, week: int) -> None:
         if week < 1 or week > self.last_week:

@@ -121,6 +121,8 @@ def _work(
 ) -> tuple[dict[str, Array], dict[str, Array]]:
     """The features of handing in and of marks, and the counts behind them."""
     work = work.assign(row=row_of[work["student"].to_numpy(int)]).query("row >= 0")
+    not_yet_due = work[work["due"] >= day]
+    work = work[work["is_in"].astype(bool)]
     if undated:
         has_no_date = work["submitted"].isna()
         work = work.assign(**{name: work[name].mask(has_no_date, day - 1) for name in ("submitted", "marked")})
@@ -152,7 +154,10 @@ def _work(
     marks = within_class(by_assessment(due["score"].where(due["marked"] < day)))
     # Work that nearly everyone hands in counts for more than work that most skip.
     weights = share[order].to_numpy()
-    missed = np.isnan(submitted) - (1 - weights)
+    is_missed = np.isnan(submitted)
+    extensions = not_yet_due[not_yet_due["assessment"].isin(order)]
+    is_missed[extensions["row"], order.get_indexer(extensions["assessment"])] = False
+    missed = is_missed - (1 - weights)
     features = {
         "work missed": missed @ weights / weights.sum() if len(order) else 0.0,
         "last work missed": missed[:, -1] * weights[-1] if len(order) else 0.0,
@@ -163,7 +168,7 @@ def _work(
         "has work": float(len(order) > 0),
         "has marks": float(marks.notna().any(axis=None)),
     }
-    facts = {"pieces due": len(order), "pieces missed": np.isnan(submitted).sum(axis=1)}
+    facts = {"pieces due": len(order), "pieces missed": is_missed.sum(axis=1)}
     return _as_columns(features, n_students), _as_columns(facts, n_students)
 
 

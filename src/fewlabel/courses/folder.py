@@ -14,7 +14,8 @@ from fewlabel.courses.grades import is_long, read_work
 from fewlabel.courses.log import PERSON, Log, read_log
 from fewlabel.courses.people import match, ways_of_naming
 from fewlabel.courses.settings import Settings, read_settings
-from fewlabel.errors import UserError
+from fewlabel.errors import UserError, unknown
+from fewlabel.reading import lms
 from fewlabel.reading.cells import as_text, key
 from fewlabel.reading.files import read_table
 from fewlabel.reading.limits import within_limit
@@ -41,6 +42,9 @@ def read_course(folder: Path) -> Course:
     within_limit("students in a course", len(students), folder.name)
 
     actors["student"] = _students_of(actors, known, is_listed="is_logged" not in students)
+    is_staff = _named_as_staff(students, known, actors, settings)
+    students.loc[is_staff, "left"] = -np.inf
+    actors.loc[actors["student"].isin(np.flatnonzero(is_staff)), ["student", "staff_from"]] = [-1, FIRST_DAY]
     activity, visits = (_by_student(table, actors) for table in (log.days, log.visits))
     visits = (
         visits.group_by("student", "activity").agg(pl.col("day").min()).with_columns(pl.col("activity").rank("dense"))
@@ -50,7 +54,7 @@ def read_course(folder: Path) -> Course:
     work = pd.DataFrame(columns=WORK, dtype=float)
     if grades is not None:
         work = read_work(grades, _matched(grades, known, settings, "the grades", notes), settings)
-        if len(undated := work.loc[work["submitted"].isna(), "assessment"].unique()):
+        if len(undated := work.loc[work["submitted"].isna() & work["is_in"], "assessment"].unique()):
             notes.append(
                 f"These marks have no date, so they count only in a list without --week: {_some(undated)}. "
                 "Give their due dates in course.yaml to use them always."
@@ -93,7 +97,7 @@ def _actors(log: Log, settings: Settings) -> pd.DataFrame:
     table = actors.sort(PERSON).to_pandas()
     table.loc[table["name"].map(key).isin(map(key, settings.staff)), "staff_from"] = FIRST_DAY
     # Only some of Moodle's rows have an id. The others belong to the one person with that name, if there is just one.
-    ids = table["moodle_id"].replace("", None)
+    ids = table["moodle_id"].astype("string").replace("", None)
     n_ids = ids.groupby(table["name"]).transform("nunique")
     table["id"] = ids.fillna(ids.groupby(table["name"]).transform("first").where(n_ids == 1))
     table["is_namesake"] = n_ids > 1
@@ -156,6 +160,19 @@ def _students_of(actors: pd.DataFrame, known: list[Ways], *, is_listed: bool) ->
     return students
 
 
+def _named_as_staff(students: pd.DataFrame, known: list[Ways], actors: pd.DataFrame, settings: Settings) -> Array:
+    """Those of the class whom `course.yaml` or a column of roles calls staff."""
+    is_staff, staff = np.zeros(len(students), bool), {key(name): name for name in settings.staff}
+    if role := settings.heading("role", students.columns, "roles"):
+        is_staff |= as_text(students[role]).str.contains(lms.STAFF_ROLE).to_numpy(bool, na_value=False)
+    if staff:
+        ways = [cells.map(key, na_action="ignore") for source in known for cells in source.values()]
+        is_staff |= np.any([cells.isin(staff) for cells in ways], axis=0)
+        for name in staff.keys() - set(pd.concat([*ways, actors["name"].map(key)])):
+            raise unknown("person under `staff` in course.yaml", staff[name], actors["name"].unique())
+    return is_staff
+
+
 def _by_student(table: pl.DataFrame, actors: pd.DataFrame) -> pl.DataFrame:
     students = pl.from_pandas(actors.loc[actors["student"] >= 0, [*PERSON, "student"]])
     return table.join(students, on=PERSON).drop(PERSON)
@@ -175,8 +192,9 @@ def _log_notes(log: Log, actors: pd.DataFrame, students: pd.DataFrame) -> list[s
     n_seen = actors.loc[is_student, "student"].nunique()
     notes = [f"Matched {actors['events'][is_student].sum():,.0f} events to {n_seen:,} students."]
     if "is_logged" not in students and n_seen < len(students):
-        unseen = students["student"].drop(index=actors.loc[is_student, "student"].unique())
-        notes.append(f"Students with no event in the log ({len(unseen):,}): {_some(unseen)}.")
+        unseen = students.drop(index=actors.loc[is_student, "student"].unique())
+        if len(names := unseen.loc[unseen["left"] != -np.inf, "student"]):
+            notes.append(f"Students with no event in the log ({len(names):,}): {_some(names)}.")
     for who, rows in (
         ("staff", actors[is_staff]),
         ("people who are not in the class", actors[~is_student & ~is_staff]),

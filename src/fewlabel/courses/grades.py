@@ -16,6 +16,7 @@ from fewlabel.reading.cells import as_text, key
 from fewlabel.reading.columns import CellReader, Hints
 from fewlabel.reading.headings import match_names
 
+_LARGEST_MARK = 10**6
 _NO_PIECE_OF_WORK = r"\b(total|overall|gesamt|section|group|phone|department|institution|age|year)\b"
 
 
@@ -33,24 +34,34 @@ def read_work(grades: pd.DataFrame, students: Array, settings: Settings) -> pd.D
             raise unknown("assessment under `due` in course.yaml", name, work["assessment"].unique())
     due = {heading: (settings.due[name] - settings.start).days for name, heading in names.items()}
     work["due"] = work["assessment"].map(due).astype(float).fillna(work["due"])
-    work = work[work["is_in"] & (work["student"] >= 0)]
-    # Work without its own dates is taken to have come in on the day that it was due.
-    submitted = work["submitted"].fillna(work[["due", "graded"]].min(axis=1))
-    return work.assign(submitted=submitted, marked=work["graded"].fillna(submitted + settings.marking_days))[WORK]
+    work = work[work["student"] >= 0]
+    # Without a day of submission, only the mark shows that work came in. So until then it is neither in nor missed.
+    is_undated = work["submitted"].isna().groupby(work["assessment"]).transform("all").fillna(True).astype(bool)
+    marked = work["graded"].fillna(work["submitted"].fillna(work["due"]) + settings.marking_days)
+    return work.assign(
+        submitted=work["submitted"].fillna(marked.where(is_undated, work[["due", "graded"]].min(axis=1))),
+        due=(work["due"] + settings.marking_days * is_undated).mask(work["is_excused"].astype(bool), np.inf),
+        marked=marked,
+    )[WORK]
 
 
 def _marks(grades: pd.DataFrame, name: str) -> tuple[Array, Array]:
-    """The scores, and whether each stands for work that is not missing."""
-    reader = CellReader(grades, Hints(), "point")
+    """The scores, and whether the work was not asked of the student."""
+    words = as_text(grades[name]).str.lower()
+    reader = CellReader(_ticks_as_numbers(grades[[name]]), Hints(), "point")
     scores = reader.read(reader.learn_number(name), training=True)
-    excused = (as_text(grades[name]).str.lower() == lms.EXCUSED).to_numpy(bool, na_value=False)
-    return scores, ~np.isnan(scores) | excused
+    return scores, words.isin(lms.EXCUSED_OR_UNASSIGNED).to_numpy()
+
+
+def _ticks_as_numbers(grades: pd.DataFrame) -> pd.DataFrame:
+    return grades.replace(lms.TICKS)
 
 
 def _long(grades: pd.DataFrame, students: Array, settings: Settings) -> pd.DataFrame:
     file = settings.files("grades")[0]
-    scores, is_in = _marks(grades, settings.needed("score", grades.columns, file))
-    work = pd.DataFrame({"student": students, "score": scores}, grades.index)
+    scores, is_excused = _marks(grades, settings.needed("score", grades.columns, file))
+    is_in = ~np.isnan(scores)
+    work = pd.DataFrame({"student": students, "score": scores, "is_excused": is_excused}, grades.index)
     work["assessment"] = as_text(grades[settings.needed("assessment", grades.columns, file)]).astype(object)
     for name in ("submitted", "due", "graded"):
         heading = settings.heading(name, grades.columns)
@@ -64,14 +75,15 @@ def _wide(grades: pd.DataFrame, students: Array, settings: Settings) -> pd.DataF
     for name in settings.due.keys() - match_names(settings.due, grades.columns).keys():
         raise unknown("column under `due` in course.yaml", name, grades.columns)
     dated, naming = set(match_names(settings.due, grades.columns).values()), ways_of_naming(grades, settings)
-    reader = CellReader(grades, Hints())
-    parts = [
-        pd.DataFrame({"student": students, "assessment": "", "score": np.nan, "is_in": False})
-    ]  # if none has marks yet
+    reader = CellReader(_ticks_as_numbers(grades), Hints())
+    parts = [pd.DataFrame({"student": students, "assessment": "", "score": np.nan, "is_excused": False})]  # no marks
     for name in grades.columns:
         is_other = name in naming or key(name) == lms.DOWNLOAD_TIME or re.search(_NO_PIECE_OF_WORK, key(name))
         if lms.is_total(name) or (name not in dated and (is_other or reader.parsed(name).share_of_numbers() < 1)):
             continue
-        scores, is_in = _marks(grades, name)
-        parts.append(pd.DataFrame({"student": students, "assessment": name, "score": scores, "is_in": is_in}))
-    return pd.concat(parts, ignore_index=True).assign(submitted=np.nan, due=np.nan, graded=np.nan)
+        scores, is_excused = _marks(grades, name)
+        if (scores > _LARGEST_MARK).any():  # the time of the download, under a heading in any language
+            continue
+        parts.append(pd.DataFrame({"student": students, "assessment": name, "score": scores, "is_excused": is_excused}))
+    work = pd.concat(parts, ignore_index=True)
+    return work.assign(is_in=work["score"].notna(), submitted=np.nan, due=np.nan, graded=np.nan)

@@ -16,6 +16,7 @@ from fewlabel.reading.files import read_table
 from fewlabel.reading.limits import within_limit
 
 PERSON = ["name", "moodle_id"]
+_BATCH_ROWS = 4_000_000
 _LAST_DAY = 1000  # a later date is no part of this course
 
 
@@ -51,10 +52,8 @@ def _overlap(parts: list[Log]) -> bool:
 
 def _read_file(file: Path, settings: Settings) -> Log:
     events = _events(_scan(file, settings), file, settings)
-    by_date = events.group_by(*PERSON, "date", "is_system").agg(
-        pl.col("events").sum(), pl.col("by_staff").any(), pl.col("odd").max()
-    )
-    by_date_table = by_date.collect(engine="streaming")
+    sums = [pl.col("events").sum(), pl.col("by_staff").any(), pl.col("odd").max()]
+    by_date_table = _grouped(events, [*PERSON, "date", "is_system"], sums)
     if odd := by_date_table["odd"].max():
         raise UserError(f"'{odd!s}' in the count column of {file.name} is not a number of events.")
     days = days_of(by_date_table["date"].unique().to_list(), settings, file.name)
@@ -71,9 +70,18 @@ def _read_file(file: Path, settings: Settings) -> Log:
     used = events.with_columns(day).filter(
         ~pl.any_horizontal(reasons.values()), pl.col("events") > 0, pl.col("activity").is_not_null()
     )
-    visits = used.group_by(*PERSON, pl.col("activity").hash()).agg(pl.col("day").min()).collect(engine="streaming")
+    visits = _grouped(used.with_columns(pl.col("activity").hash()), [*PERSON, "activity"], [pl.col("day").min()])
     per_day = kept.group_by(*PERSON, "day").agg(pl.col("events").sum(), pl.col("by_staff").any())
     return Log(per_day, visits, ignored)
+
+
+def _grouped(rows: pl.LazyFrame, keys: list[str], totals: list[pl.Expr]) -> pl.DataFrame:
+    """Batch by batch, since Polars' own grouping keeps most rows in memory when there are many groups."""
+    rows = rows.select(*keys, *(total.meta.output_name() for total in totals))
+    grouped = rows.clear().collect()
+    for batch in rows.collect_batches(chunk_size=_BATCH_ROWS):
+        grouped = pl.concat([grouped, batch]).group_by(keys).agg(totals)
+    return grouped
 
 
 def _scan(file: Path, settings: Settings) -> pl.LazyFrame:
@@ -125,6 +133,7 @@ def _events(log: pl.LazyFrame, file: Path, settings: Settings) -> pl.LazyFrame:
     number = count.cast(pl.Float64, strict=False)
     is_count = (number >= 0) & number.is_finite()
     from_system = text(settings.heading("origin", headings, *lms.LOG_ORIGIN)).is_in(lms.SYSTEM_ORIGINS).fill_null(False)
+    grades_another = description.str.extract(lms.GRADING, 1) != description.str.extract(lms.GRADING, 2)
     return log.select(
         name=name,
         moodle_id=description.str.extract(lms.OWN_ACTION).fill_null(""),
@@ -132,6 +141,6 @@ def _events(log: pl.LazyFrame, file: Path, settings: Settings) -> pl.LazyFrame:
         activity=text(activity),
         events=pl.when(is_count).then(number).otherwise(0),
         odd=pl.when(is_count | (count == "")).then(None).otherwise(count),
-        by_staff=description.str.contains(lms.STAFF_ACTION).fill_null(False),
+        by_staff=(description.str.contains(lms.STAFF_ACTION) | grades_another).fill_null(False),
         is_system=from_system | name.is_in(["", "-"]).fill_null(True),
     )

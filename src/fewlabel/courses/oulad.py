@@ -59,7 +59,7 @@ def _course(name: str, people: pd.DataFrame, clicks: pl.DataFrame, work: pd.Data
     visits = events.group_by("student", "activity").agg(pl.col("day").min()).to_pandas()
     renamed = {"id_assessment": "assessment", "date_submitted": "submitted", "date": "due"}
     work = work.rename(columns=renamed).assign(
-        student=ids.get_indexer(work["id_student"]), marked=work["date_submitted"]
+        student=ids.get_indexer(work["id_student"]), marked=work["date_submitted"], is_in=True
     )
     students = people.assign(
         student=people["id_student"],

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fewlabel.arrays import Array
-from fewlabel.courses.features import LAST_WEEK, TYPICAL
+from fewlabel.courses.features import LAST_WEEK, TOPICS, TYPICAL
 
 FILE = Path(__file__).with_name("starter.json")
 COLUMN = "starter"  # its score, as a feature of a course's own model
@@ -25,7 +25,9 @@ def terms(features: pd.DataFrame) -> pd.DataFrame:
     """Each feature's distance from the typical student's, its square, and its change over the weeks."""
     distance = features[list(TYPICAL)] - pd.Series(TYPICAL)
     progress = np.log(features["week"]) / np.log(LAST_WEEK) - 0.5
-    parts = [distance, (2 * distance**2).add_suffix(" squared"), distance.mul(progress, axis=0).add_suffix(" by week")]
+    # Work missed has no square, by which handing in what most of the class skipped would count as a risk.
+    squares = 2 * distance.drop(columns=TOPICS["missed"]) ** 2
+    parts = [distance, squares.add_suffix(" squared"), distance.mul(progress, axis=0).add_suffix(" by week")]
     return pd.concat(parts, axis=1).assign(week=progress)
 
 

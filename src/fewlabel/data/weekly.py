@@ -28,7 +28,7 @@ def weekly_rows(courses: Iterable[Course], weeks: Iterable[int], extra: Iterable
         found = match_names(extra, course.students.columns)
         for name in set(extra) - found.keys():
             raise unknown(f"column of the roster of {course.name}", name, course.students.columns)
-        for week in weeks or range(1, max(1, min(course.last_week, LAST_WEEK)) + 1):
+        for week in weeks or range(1, min(course.last_active_week, LAST_WEEK) + 1):
             course.check_week(week)
             seen = snapshot(course, week)
             students = course.students.iloc[seen.students].reset_index(drop=True)
@@ -51,10 +51,13 @@ def course_rows(spec: DatasetSpec) -> RawTable:
     # Folders that began on one day are one cohort, so none is tested on its own neighbour's students.
     starts = {course.name: str(read_settings(folder).start) for course, folder in zip(courses, folders)}
     if len(starts) < len(courses):
-        raise UserError("Two course folders have the same name. Rename one.")
+        raise UserError("A course folder is given twice, or two have the same name.")
     rows = weekly_rows(courses, spec.weeks, dict.fromkeys([*spec.sensitive, *spec.keep]))
     if rows["outcome"].isna().all():
-        raise UserError("No outcome is known, so there is nothing to train on. Use `fewlabel predict starter FOLDER`.")
+        raise UserError(
+            "No student who was still enrolled in these weeks has a known outcome, so there is nothing to train on. "
+            "Use `fewlabel predict starter FOLDER`."
+        )
     rows[RUN] = rows[RUN].map(starts)
     rows.insert(0, starter.COLUMN, starter.log_odds(rows, starter.shipped()))
     return RawTable(rows, remarks=notes)

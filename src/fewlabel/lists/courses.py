@@ -36,12 +36,12 @@ def course_list(model: "Model | None", folder: Path, week: int | None, top: int 
         )
     course = read_course(folder)
     is_today = week is None
-    week = max(course.last_week, 1) if week is None else week
+    week = course.last_active_week if week is None else week
     course.check_week(week)
     seen = snapshot(course, week, undated_work=is_today)
     students = course.students.iloc[seen.students].reset_index(drop=True)
-    if students.empty:
-        raise UserError(f"{course.name} has no students in week {week}.")
+    if not seen.facts["events"].any():
+        raise UserError(f"No student of {course.name} has an event by week {week}. Check `start` in course.yaml.")
 
     def outputs_of(features: pd.DataFrame) -> tuple[pd.DataFrame, Array]:
         if model is None:
@@ -98,11 +98,11 @@ def _descriptions(seen: Snapshot) -> pd.DataFrame:
         return text.where(counts > median if more_is_worse else counts < median)
 
     recency = against_class("days since seen", "Days since last seen", more_is_worse=True)
-    recency = recency.fillna(against_class("events in 7 days", "Events in the last 7 days"))
+    recency = recency.where(recency.notna(), against_class("events in 7 days", "Events in the last 7 days"))
     missed = facts["pieces missed"].map(
         lambda count: f"Work not handed in: {count:.0f} of {facts['pieces due'].iloc[0]:.0f} due"
     )
-    marks = features["mean mark"].map(lambda share: f"Marks below those of {1 - share:.0%} of the class")
+    marks = features["mean mark"].map(lambda share: f"Marks below those of {min(1 - share, 0.99):.0%} of the class")
     texts = {
         "amount": against_class("events", "Events so far"),
         "recency": recency,

@@ -38,6 +38,11 @@ SYSTEM_ORIGINS = ["cli", "restore"]
 OWN_ACTION = (
     r"^The user with (?:the )?id '(\d+)' (?:has )?(?:viewed|submitted|created|started|accepted|uploaded|graded)"
 )
+EXCUSED_OR_UNASSIGNED = (EXCUSED, "n/a")
+TICKS = {"complete": "1", "incomplete": "0"}  # Canvas's marks for work that is only ticked off
+# Who graded whom. A quiz logs its mark as the student's own action.
+GRADING = r"^The user with id '(\d+)' updated the grade .*for the user with id '(\d+)'"
+STAFF_ROLE = r"(?i)teach|instructor|tutor|staff|manager|admin|designer|observer|^ta$"
 STAFF_ACTION = (
     r"has graded|viewed the grading|grader report|log report|(?:created|updated|deleted) the '\w+' activity"
     r"|(?:created|updated|deleted) section|updated the course with"
