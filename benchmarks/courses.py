@@ -27,7 +27,8 @@ LOCAL_OUTCOMES = (10, 20, 50, 200)
 
 
 def main() -> None:
-    for part in (by_week, elsewhere, few_outcomes, speed, size):
+    # A child process inherits its parent's peak of memory, so the parts that measure it come first.
+    for part in (size, speed, by_week, elsewhere, few_outcomes):
         part()
 
 
@@ -125,31 +126,31 @@ def few_outcomes(year: str = "2014") -> None:
 
 
 def speed() -> None:
-    """Beside tsfresh, which must be installed, on DDD 2013J. Its smallest set of features, of clicks by day."""
+    """Beside tsfresh, which must be installed. Its smallest set of features, of clicks by day."""
     with tempfile.TemporaryDirectory() as folder:
         code = "from benchmarks.fit_starter import oulad; oulad(tuple(range(1, 9)))"
         print(f"\nAll of OULAD to features for 8 weeks: {measured(folder, '-c', code)}")
     from tsfresh import extract_features
     from tsfresh.feature_extraction import MinimalFCParameters
 
-    def by_hand() -> None:
-        clicks = pd.read_parquet(
-            oulad_folder() / "studentVle.parquet",
-            filters=[("code_module", "==", "DDD"), ("code_presentation", "==", "2013J")],
-        )
-        daily = clicks.groupby(["id_student", "date"], as_index=False)["sum_click"].sum()
+    def by_hand(module: str) -> None:
+        filters = [("code_presentation", "==", "2013J"), *([("code_module", "==", module)] if module != "all" else [])]
+        clicks = pd.read_parquet(oulad_folder() / "studentVle.parquet", filters=filters)
+        clicks["enrolment"] = clicks.groupby(["code_module", "id_student"], observed=True).ngroup()
+        daily = clicks.groupby(["enrolment", "date"], as_index=False)["sum_click"].sum()
         for week in range(1, 9):
             extract_features(
                 daily[daily["date"] < 7 * week],
-                column_id="id_student",
+                column_id="enrolment",
                 column_sort="date",
                 default_fc_parameters=MinimalFCParameters(),
                 n_jobs=0,
                 disable_progressbar=True,
             )
 
-    ours = cpu_seconds(lambda: weekly_rows(oulad_courses(oulad_folder(), "DDD", "2013J", 8), range(1, 9)))[0]
-    print(f"DDD 2013J, CPU seconds: ours {ours:.2f}, tsfresh {cpu_seconds(by_hand)[0]:.2f}")
+    for module in ("DDD", "all"):
+        ours = cpu_seconds(weekly_rows, oulad_courses(oulad_folder(), module, "2013J", 8), range(1, 9))[0]
+        print(f"2013J, module {module}, CPU seconds: ours {ours:.2f}, tsfresh {cpu_seconds(by_hand, module)[0]:.2f}")
 
 
 def size() -> None:
