@@ -119,7 +119,7 @@ def _parameters(target: Callable[..., object]) -> list[str]:
         elif parameter.default is parameter.empty:
             texts.append(name)
         else:
-            texts.append(f"{name}={_default(parameter.default)}")
+            texts.append(f"{name}={_default(parameter.default)}".replace("'", '"'))  # ruff's quotes
     return texts
 
 

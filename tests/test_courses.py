@@ -90,6 +90,11 @@ def test_dates_in_any_form_give_the_same_list(form):
     pd.testing.assert_frame_equal(listed(folder), before)
 
 
+def test_dates_as_numbers_are_read():
+    log = "student,time\na,46286.5\nb,1790121600\n"  # a spreadsheet's 21 September, and Unix's 23rd
+    assert sorted(read_course(written(log=log)).activity["day"]) == [0, 2]
+
+
 def test_dates_that_could_be_either_get_a_question():
     log = "student,time\na,10/11/26\nb,11/10/26\nb,10/10/26\n"
     with pytest.raises(UserError, match="dates: day-first"):
@@ -166,6 +171,11 @@ def test_handing_in_what_most_skipped_is_no_risk_and_counts_once_marked():
     assert listed(folder, 3)["score"].nunique() == 1
     assert set(listed(folder, 4)["student"][-3:]) == set("ABC")
     assert set(read_course(folder).work["assessment"]) <= {"", "Q"}
+
+
+def test_an_assessment_is_one_however_it_is_spaced():
+    grades = "student,assessment,score\nA,Quiz 1,5\nB,quiz\u00a01,6\n"
+    assert read_course(alike(grades=grades)).work["assessment"].tolist() == ["Quiz 1", "Quiz 1"]
 
 
 def test_staff_on_the_roster_are_not_listed():

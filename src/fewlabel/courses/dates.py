@@ -18,15 +18,16 @@ _MONTHS = "jan|ene|gen", "feb|f[eé]v", "m[aä]a?r|mrt|mrz", "a[pvb]r", "ma[yig]
 _MONTHS += "jul|juil|lug", "aug|ao[uû]|ago", "se[pt]", "o[ck]t|ott|out", "nov", "d[eé][cz]|dic"  # type: ignore[assignment]
 _TIME_OF_DAY = r"(?i)(,? +(at +)?|T)\d{1,2}[:.]\d\d(:\d\d\S*)?( ?[ap]\.?m\.?)?( ?(z|utc|gmt|[+-]\d\d:?\d\d))*$"
 _LONGEST_COURSE = 400
+_SERIAL_OF_1970 = 25569
 
 
 def date_part(time: pl.Expr) -> pl.Expr:
     """The text without its time of day. Few of these differ, so they can be read one by one."""
     text = time.cast(pl.String).str.strip_chars()
     seconds = text.str.extract(r"^(\d{10})(\d{3}|\.\d+)?$").cast(pl.Int64)
-    return pl.coalesce(
-        (seconds // 86400).cast(pl.Int32).cast(pl.Date).cast(pl.String), text.str.replace(_TIME_OF_DAY, "")
-    )
+    serial = text.str.extract(r"^(\d{5})([.,]\d+)?$").cast(pl.Int64)  # a spreadsheet's date, shown as a number
+    since_1970 = pl.coalesce(seconds // 86400, serial - _SERIAL_OF_1970)
+    return pl.coalesce(since_1970.cast(pl.Int32).cast(pl.Date).cast(pl.String), text.str.replace(_TIME_OF_DAY, ""))
 
 
 def days_of_column(cells: pd.Series, settings: Settings, file: str) -> pd.Series:

@@ -62,7 +62,9 @@ def _long(grades: pd.DataFrame, students: Array, settings: Settings) -> pd.DataF
     scores, is_excused = _marks(grades, settings.needed("score", grades.columns, file))
     is_in = ~np.isnan(scores)
     work = pd.DataFrame({"student": students, "score": scores, "is_excused": is_excused}, grades.index)
-    work["assessment"] = as_text(grades[settings.needed("assessment", grades.columns, file)]).astype(object)
+    names = as_text(grades[settings.needed("assessment", grades.columns, file)]).astype(object)
+    # Names that differ only in case or spacing are one assessment.
+    work["assessment"] = names.groupby(names.map(key, na_action="ignore")).transform("first")
     for name in ("submitted", "due", "graded"):
         heading = settings.heading(name, grades.columns)
         work[name] = days_of_column(grades[heading], settings, file.name) if heading else np.nan
