@@ -366,7 +366,7 @@ def predict(
     top : int or None, default=None
         Keep only this many.
     week : int or None, default=None
-        For a course folder. None means the last whole week of its log.
+        For a course folder. None means the last whole week in which the class was active.
     rename : dict or None, default=None
         For a column that has a new name, the name that it had at training.
     units : dict or None, default=None

@@ -20,7 +20,7 @@ _TABLE_OPTIONS = ["rename", "unit", "blank", "accept", "missing", "decimal", "en
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="such as models:/course@champion, a model's folder, or starter")
     parser.add_argument("file", metavar="FILE", type=Path, help="CSV, TSV, xlsx or Parquet; or a course folder")
-    parser.add_argument("--week", metavar="N", type=int, help="for a course; by default the log's last whole week")
+    parser.add_argument("--week", metavar="N", type=int, help="for a course; by default its last active week")
     parser.add_argument("--out", metavar="FILE", type=Path, required=True, help=".xlsx, .csv or .parquet")
     parser.add_argument("--top", metavar="K", type=int, help="only the first K rows")
     add = functools.partial(parser.add_argument, action="append", default=[])

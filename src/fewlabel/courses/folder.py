@@ -31,17 +31,18 @@ def read_course(folder: Path) -> Course:
         raise UserError(f"The log in {folder} has no event from {settings.start} on. Check `start` in course.yaml.")
     roster, grades, outcomes = (_table(name, settings, notes) for name in ("roster", "grades", "outcomes"))
     actors = _actors(log, settings)
-    if roster is None and grades is not None and not is_long(grades, settings):
-        students, known = _listed_class(
-            grades[list(ways_of_naming(grades, settings).keys() & set(grades))], grades, settings
-        )
-    elif roster is not None:
+    gradebook = None if grades is None or is_long(grades, settings) else grades
+    is_listed = roster is not None or gradebook is not None
+    if roster is not None:
         students, known = _listed_class(roster, roster, settings)
+    elif gradebook is not None:
+        naming = list(ways_of_naming(gradebook, settings).keys() & set(gradebook))
+        students, known = _listed_class(gradebook[naming], gradebook, settings)
     else:
         students, known = _logged_class(actors)
     within_limit("students in a course", len(students), folder.name)
 
-    actors["student"] = _students_of(actors, known, is_listed="is_logged" not in students)
+    actors["student"] = _students_of(actors, known, is_listed=is_listed)
     is_staff = _named_as_staff(students, known, actors, settings)
     students.loc[is_staff, "left"] = -np.inf
     actors.loc[actors["student"].isin(np.flatnonzero(is_staff)), ["student", "staff_from"]] = [-1, FIRST_DAY]
@@ -49,7 +50,7 @@ def read_course(folder: Path) -> Course:
     visits = (
         visits.group_by("student", "activity").agg(pl.col("day").min()).with_columns(pl.col("activity").rank("dense"))
     )
-    notes += _log_notes(log, actors, students)
+    notes += _log_notes(log, actors, students, is_listed=is_listed)
 
     work = pd.DataFrame(columns=WORK, dtype=float)
     if grades is not None:
@@ -65,7 +66,6 @@ def read_course(folder: Path) -> Course:
             outcomes, _matched(outcomes, known, settings, "the outcomes", notes), students, settings
         )
     last_day = int(log.days["day"].max())  # type: ignore[arg-type]
-    students = students.drop(columns="is_logged", errors="ignore")
     return Course(
         folder.resolve().name,
         students,
@@ -101,6 +101,7 @@ def _actors(log: Log, settings: Settings) -> pd.DataFrame:
     n_ids = ids.groupby(table["name"]).transform("nunique")
     table["id"] = ids.fillna(ids.groupby(table["name"]).transform("first").where(n_ids == 1))
     table["is_namesake"] = n_ids > 1
+    table["label"] = table["name"].mask(table["is_namesake"], table["name"] + " (id " + table["id"].astype(str) + ")")
     return table
 
 
@@ -126,20 +127,18 @@ def _listed_class(columns: pd.DataFrame, table: pd.DataFrame, settings: Settings
 def _logged_class(actors: pd.DataFrame) -> tuple[pd.DataFrame, list[Ways]]:
     """Without a list, a student is anyone who has been in the log so far, and has not acted as staff."""
     named = actors[~actors["is_namesake"] | actors["id"].notna()]
-    labels = named["name"].where(~named["is_namesake"], named["name"] + " (id " + named["id"].astype(str) + ")")
-    people = named.groupby(labels.rename("student")).agg(
+    people = named.groupby(named["label"].rename("student")).agg(
         joined=("joined", "min"), left=("staff_from", "min"), name=("name", "first"), id=("id", "first")
     )
     people = people.reset_index()
     ways = {name: as_text(people[name]) for name in ("student", "id", "name")}
-    return people[["student", "joined", "left"]].assign(is_logged=True), [ways]
+    return people[["student", "joined", "left"]], [ways]
 
 
 def _students_of(actors: pd.DataFrame, known: list[Ways], *, is_listed: bool) -> Array:
     """Each actor's position in the class, or -1. The log's own names for them then join the known ways."""
-    labels = actors["name"].where(~actors["is_namesake"], actors["name"] + " (id " + actors["id"].astype(str) + ")")
     if not is_listed:
-        return pd.Index(known[0]["student"]).get_indexer(labels)
+        return pd.Index(known[0]["student"]).get_indexer(actors["label"])
     students = match(known, {"id": as_text(actors["id"]), "name": as_text(actors["name"])}, "the log")
     is_in = students >= 0
     if not is_in.any():
@@ -184,14 +183,14 @@ def _some(names: Iterable[object]) -> str:
     return ", ".join(listed[:_MOST_NAMED]) + more
 
 
-def _log_notes(log: Log, actors: pd.DataFrame, students: pd.DataFrame) -> list[str]:
+def _log_notes(log: Log, actors: pd.DataFrame, students: pd.DataFrame, *, is_listed: bool) -> list[str]:
     is_staff = actors["staff_from"].notna().groupby(actors["name"]).transform("any") & (
-        (actors["student"] < 0) | ("is_logged" in students)
+        (actors["student"] < 0) | (not is_listed)
     )
     is_student = (actors["student"] >= 0) & ~is_staff
     n_seen = actors.loc[is_student, "student"].nunique()
     notes = [f"Matched {actors['events'][is_student].sum():,.0f} events to {n_seen:,} students."]
-    if "is_logged" not in students and n_seen < len(students):
+    if is_listed and n_seen < len(students):
         unseen = students.drop(index=actors.loc[is_student, "student"].unique())
         if len(names := unseen.loc[unseen["left"] != -np.inf, "student"]):
             notes.append(f"Students with no event in the log ({len(names):,}): {_some(names)}.")

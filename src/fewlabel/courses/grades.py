@@ -1,4 +1,4 @@
-"""A table of marks, long or wide, as one row for each piece of work that a student handed in."""
+"""A table of marks, long or wide, as one row for each student's piece of work."""
 
 import re
 
@@ -74,9 +74,10 @@ def _long(grades: pd.DataFrame, students: Array, settings: Settings) -> pd.DataF
 
 
 def _wide(grades: pd.DataFrame, students: Array, settings: Settings) -> pd.DataFrame:
-    for name in settings.due.keys() - match_names(settings.due, grades.columns).keys():
+    headings = match_names(settings.due, grades.columns)
+    for name in settings.due.keys() - headings.keys():
         raise unknown("column under `due` in course.yaml", name, grades.columns)
-    dated, naming = set(match_names(settings.due, grades.columns).values()), ways_of_naming(grades, settings)
+    dated, naming = set(headings.values()), ways_of_naming(grades, settings)
     reader = CellReader(_ticks_as_numbers(grades), Hints())
     parts = [pd.DataFrame({"student": students, "assessment": "", "score": np.nan, "is_excused": False})]  # no marks
     for name in grades.columns:

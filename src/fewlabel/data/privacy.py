@@ -22,13 +22,13 @@ def students_by_value(values: Array | pd.Series, person: Array | None) -> pd.Ser
     return pd.DataFrame({"value": cells, "person": person}).drop_duplicates()["value"].value_counts()
 
 
-def _count_students(rows: Array | pd.Series, person: Array | None) -> int:
+def count_students(rows: Array | pd.Series, person: Array | None) -> int:
     return int(rows.sum()) if person is None else len(np.unique(person[np.asarray(rows)]))
 
 
 def shareable(column: Column, cells: pd.Series, person: Array | None) -> tuple[Column, pd.Series] | str:
     """The column without its rare categories, or with a range that is no student's; or why it must be left out."""
-    if _count_students(cells.notna(), person) < FEWEST_STUDENTS:
+    if count_students(cells.notna(), person) < FEWEST_STUDENTS:
         return f"fewer than {FEWEST_STUDENTS} students have a value"
     if column.kind != CATEGORY:
         values = blurred(cells.to_numpy(float), person)
@@ -39,7 +39,7 @@ def shareable(column: Column, cells: pd.Series, person: Array | None) -> tuple[C
         return f"no value is shared by {FEWEST_STUDENTS} students"
     rare = cells.notna() & ~cells.isin(common)
     # Too few rare rows would make "(other)" a category of their own, so they join the largest.
-    merged = cells.mask(rare, OTHER if _count_students(rare, person) >= FEWEST_STUDENTS else counts[common].idxmax())
+    merged = cells.mask(rare, OTHER if count_students(rare, person) >= FEWEST_STUDENTS else counts[common].idxmax())
     if rare.any() and merged.nunique(dropna=False) == 1:
         return f"fewer than {FEWEST_STUDENTS} students differ from the rest"
     return replace(column, levels=sorted(merged.dropna().unique())), merged

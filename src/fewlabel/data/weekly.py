@@ -45,11 +45,13 @@ def course_rows(spec: DatasetSpec) -> RawTable:
     """The user's own folders. The starter's score is the first column."""
     if not spec.folders:
         raise UserError("Name your course folder with dataset.path=FOLDER, or several with dataset.path=[A,B].")
-    folders = sorted((Path(folder).expanduser() for folder in spec.folders), key=lambda one: read_settings(one).start)
+    paths = [Path(folder).expanduser() for folder in spec.folders]
+    start_of = {folder: read_settings(folder).start for folder in paths}
+    folders = sorted(paths, key=lambda folder: start_of[folder])
     courses = [read_course(folder) for folder in folders]
     notes = [f"{course.name}: {note}" for course in courses for note in course.notes]
     # Folders that began on one day are one cohort, so none is tested on its own neighbour's students.
-    starts = {course.name: str(read_settings(folder).start) for course, folder in zip(courses, folders)}
+    starts = {course.name: str(start_of[folder]) for course, folder in zip(courses, folders)}
     if len(starts) < len(courses):
         raise UserError("A course folder is given twice, or two have the same name.")
     rows = weekly_rows(courses, spec.weeks, dict.fromkeys([*spec.sensitive, *spec.keep]))

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 from sklearn.base import BaseEstimator, clone
 
 from fewlabel.courses.starter import COLUMN as STARTER_COLUMN
+from fewlabel.data.privacy import count_students
 from fewlabel.data.table import Table
 from fewlabel.errors import UserError
 from fewlabel.experiment.run_config import RECIPE_GROUPS
@@ -41,10 +41,9 @@ class Recipe:
         method = clone(self.method)
         if type(method) is AutoSSL and table.week is not None and table.features.columns[0] == STARTER_COLUMN:
             known = table.y != UNLABELLED
-            n_students = known.sum() if table.person is None else len(np.unique(table.person[known]))
             method = FromStarter(
                 positive=table.schema.positive,
-                rows_a_student=known.sum() / n_students,
+                rows_a_student=known.sum() / count_students(known, table.person),
                 random_state=method.random_state,
             )
         if getattr(method, "views", ...) is None:

@@ -78,13 +78,9 @@ def _reasons(seen: Snapshot, risk: Array, risk_of: Callable[[pd.DataFrame], Arra
     reasons = np.take_along_axis(texts[list(TOPICS)].to_numpy(object), strongest, axis=1)
     reasons[np.take_along_axis(effects, strongest, axis=1) <= _LEAST_EFFECT * risk.std()] = None
     never_seen = (seen.facts["events"] == 0).to_numpy()
-    reasons[never_seen] = np.column_stack(
-        [
-            np.full(len(risk), "Not seen yet", object),
-            texts["missed"].where(texts["missed"].notna(), None),
-            [None] * len(risk),
-        ]
-    )[never_seen]
+    missed = texts["missed"].to_numpy(object, na_value=None)
+    reasons[never_seen] = ["Not seen yet", None, None]
+    reasons[never_seen, 1] = missed[never_seen]
     return pd.DataFrame(reasons, columns=[f"reason_{number}" for number in range(1, _REASONS + 1)])
 
 
