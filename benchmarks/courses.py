@@ -63,6 +63,21 @@ def by_week() -> None:
         scores["starter, without marks"][at] = starter.log_odds(without_work(test.iloc[at]), weights)
     title = f"OULAD 2014 ({(test['week'] == 4).sum():,} students at week 4): ROC AUC by week"
     show(title, _auc_by_week(test, test["outcome"] == FAILED, scores))
+    _starter_by_group(test.assign(risk=scores["starter"]).query("week == 4"))
+
+
+def _starter_by_group(rows: pd.DataFrame) -> None:
+    rows = rows.assign(is_listed=rows.groupby(RUN)["risk"].rank(pct=True) > 0.8, fails=rows["outcome"] == FAILED)
+    figures = {
+        f"{column} {group}": {
+            "ROC AUC": roc_auc_score(own["fails"], own["risk"]),
+            "listed, of those who failed": own.loc[own["fails"], "is_listed"].mean(),
+            "listed, of those who passed": own.loc[~own["fails"], "is_listed"].mean(),
+        }
+        for column in ("gender", "disability")
+        for group, own in rows.groupby(column)
+    }
+    show("The starter at week 4, listing a fifth of each course", pd.DataFrame(figures).T)
 
 
 def _rows_of(log: pd.DataFrame | Path, start: str, weeks: tuple[int, ...]) -> pd.DataFrame:
@@ -118,6 +133,9 @@ def few_outcomes(year: str = "2014") -> None:
             if {0, 1} <= set(y):
                 rows_a_student = (y != UNLABELLED).sum() / train["student"][y != UNLABELLED].nunique()
                 scores[name] = FromStarter(rows_a_student=rows_a_student).fit(X, y).predict_proba(X_test)[:, 1]
+        if len(students) >= 500:
+            y = np.where(train["student"].isin(random.permutation(students)[:500]), fails, UNLABELLED)
+            scores["500, no starter"] = AutoSSL(random_state=0).fit(X[:, 1:], y).predict_proba(X_test[:, 1:])[:, 1]
         mean_auc = _auc_by_week(test, test["outcome"] == FAILED, scores)["mean"][list(scores)]
         gains.append(mean_auc.drop("starter") - mean_auc["starter"])
     show(

@@ -8,24 +8,25 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from fewlabel.arrays import Array
 from fewlabel.courses.course import FIRST_DAY, Course
+from fewlabel.courses.work import DueWork, due_work
 
 LAST_WEEK = 12  # later weeks count as this one
 _HALF_LIFE = 7  # days in which an event loses half its weight
 _WINDOWS = (3, 7, 14, 28)
+_MOST_DEVIATIONS = 3  # a mark further from the mean than this counts as this far
 
 TOPICS = {
     "amount": ["events", "events in 14 days", "events in 28 days", "fading events", "events an active day"],
     "recency": ["days since seen", "events in 3 days", "events in 7 days", "active days in 3", "active days in 7"],
     "regularity": ["active days", "active days in 14", "active days in 28", "active weeks", "longest gap", "in step"],
-    "breadth": ["activities", "common activities", "new activities"],
+    "breadth": ["activities", "common activities", "new activities", "current activities", "ahead of class"],
     "trend": ["trend"],
     "missed": ["work missed", "last work missed"],
     "late": ["lateness"],
-    "marks": ["mean mark", "last mark", "lowest mark"],
+    "marks": ["mean mark", "last mark", "lowest mark", "mark distance", "lowest mark distance"],
 }
 WORK_TOPICS = ("missed", "late", "marks")
 CONTEXT = ["week", "has work", "has marks"]  # the same for the whole class
@@ -48,7 +49,9 @@ TYPICAL = {name: 0.0 if name in TOPICS["missed"] else 0.5 for name in NAMES if n
 class Snapshot(NamedTuple):
     students: Array  # positions in the course's `students`
     features: pd.DataFrame
-    facts: pd.DataFrame  # the counts behind them, for reasons
+    facts: dict[str, Array]  # the counts behind them, for reasons
+    work: DueWork
+    weekly_events: Array  # a column for each week
 
 
 def snapshot(course: Course, week: int, *, undated_work: bool = False) -> Snapshot:
@@ -57,33 +60,41 @@ def snapshot(course: Course, week: int, *, undated_work: bool = False) -> Snapsh
     students = course.enrolled(day)
     row_of = np.full(len(course.students), -1)
     row_of[students] = np.arange(len(students))
-    counts = _activity(course.activity, row_of, len(students), day) | _breadth(
-        course.visits, row_of, len(students), day
-    )
-    features = {name: _percentiles(values) for name, values in counts.items()}
-    features["trend"] = _percentiles(features["events in 7 days"] - features["events"])
-    work, work_facts = _work(course.work, row_of, len(students), day, undated_work)
-    table = pd.DataFrame(features | work).assign(week=float(min(week, LAST_WEEK)))
-    return Snapshot(students, table[NAMES], pd.DataFrame(counts | work_facts))
+    events = _daily_events(course.activity, row_of, len(students), day)
+    counts = _activity(events, day) | _breadth(course.visits, row_of, len(students), day)
+    features = {name: percentiles(values) for name, values in counts.items()}
+    features["trend"] = percentiles(features["events in 7 days"] - features["events"])
+    work = due_work(course.work, row_of, len(students), day, undated=undated_work)
+    features |= _work(work) | {"week": np.array(min(week, LAST_WEEK))}
+    table = np.column_stack([np.broadcast_to(features[name], len(students)) for name in NAMES])
+    weekly_events = events[:, -day:].reshape(len(students), week, 7).sum(axis=2)
+    return Snapshot(students, pd.DataFrame(table, columns=NAMES), counts, work, weekly_events)
 
 
-def _percentiles(values: Array) -> Array:
-    """From 0 to 1, with equal values sharing their middle. Rounded first, so that the order of sums breaks no tie."""
-    return (rankdata(np.round(values, 8)) - 0.5) / max(len(values), 1)
+def percentiles(values: Array) -> Array:
+    """From 0 to 1, with equal values sharing their middle, and NaN staying NaN."""
+    is_known, shares = ~np.isnan(values), np.full(len(values), np.nan)
+    # Rounded, so that the order of sums breaks no tie.
+    _, position, counts = np.unique(values[is_known].round(8), return_inverse=True, return_counts=True)
+    shares[is_known] = (counts.cumsum() - counts / 2)[position] / len(position)
+    return shares
 
 
-def _known(table: pd.DataFrame, row_of: Array, day: int) -> tuple[Array, pd.DataFrame]:
-    """The entries of enrolled students before the day, and each one's row."""
-    rows = row_of[table["student"].to_numpy()]
-    keep = (rows >= 0) & (table["day"].to_numpy() < day)
-    return rows[keep], table[keep]
+def _known(table: pd.DataFrame, column: str, row_of: Array, day: int) -> tuple[Array, Array, Array]:
+    """The row, the day and the `column` of each entry that an enrolled student made before the day."""
+    rows, days = row_of[table["student"].to_numpy()], table["day"].to_numpy()
+    kept = np.flatnonzero((rows >= 0) & (days < day))
+    return rows[kept], days[kept], table[column].to_numpy()[kept]
 
 
-def _activity(activity: pd.DataFrame, row_of: Array, n_students: int, day: int) -> dict[str, Array]:
-    rows, known = _known(activity, row_of, day)
+def _daily_events(activity: pd.DataFrame, row_of: Array, n_students: int, day: int) -> Array:
+    rows, days, events = _known(activity, "events", row_of, day)
     n_days = day - FIRST_DAY
-    cells = rows * n_days + known["day"].to_numpy() - FIRST_DAY
-    events = np.bincount(cells, known["events"], n_students * n_days).reshape(n_students, n_days)
+    return np.bincount(rows * n_days + days - FIRST_DAY, events, n_students * n_days).reshape(n_students, n_days)
+
+
+def _activity(events: Array, day: int) -> dict[str, Array]:
+    n_students, n_days = events.shape
     active, age = events > 0, np.arange(n_days)[::-1]
     in_course = active[:, -day:]
     # For each day, how long the student had been away by its end.
@@ -92,12 +103,12 @@ def _activity(activity: pd.DataFrame, row_of: Array, n_students: int, day: int) 
         "events": events.sum(axis=1),
         "active days": active.sum(axis=1),
         "fading events": np.log1p(events) @ 0.5 ** (age / _HALF_LIFE),
-        "events an active day": events.sum(axis=1) / np.maximum(active.sum(axis=1), 1),
         "days since seen": np.where(active.any(axis=1), active[:, ::-1].argmax(axis=1), n_days),
         "longest gap": away.max(axis=1),
         "active weeks": in_course.reshape(n_students, day // 7, 7).any(axis=2).sum(axis=1),
         "in step": active @ (active.sum(axis=0) / max(n_students, 1)),  # there on the days when the class was
     }
+    counts["events an active day"] = counts["events"] / np.maximum(counts["active days"], 1)
     for days in _WINDOWS:
         counts[f"events in {days} days"] = events[:, -days:].sum(axis=1)
         counts[f"active days in {days}"] = active[:, -days:].sum(axis=1)
@@ -105,72 +116,51 @@ def _activity(activity: pd.DataFrame, row_of: Array, n_students: int, day: int) 
 
 
 def _breadth(visits: pd.DataFrame, row_of: Array, n_students: int, day: int) -> dict[str, Array]:
-    rows, known = _known(visits, row_of, day)
-    activity = known["activity"].to_numpy()
-    users = np.bincount(activity)[activity]
-    is_new = known["day"].to_numpy() >= day - 14
+    rows, days, activity = _known(visits, "activity", row_of, day)
+    users = np.bincount(activity)[activity]  # an activity counts by how many classmates used it
+    usual_day = np.bincount(activity, days)[activity] / users
     return {
         "activities": np.bincount(rows, minlength=n_students),
-        "common activities": np.bincount(rows, users, n_students),  # each counts by how many classmates used it
-        "new activities": np.bincount(rows, users * is_new, n_students),
+        "common activities": np.bincount(rows, users, n_students),
+        "new activities": np.bincount(rows, users * (days >= day - 14), n_students),
+        "current activities": np.bincount(rows, users * (usual_day >= day - 14), n_students),
+        "ahead of class": np.bincount(rows, users * (days <= usual_day), n_students),
     }
 
 
-def _work(
-    work: pd.DataFrame, row_of: Array, n_students: int, day: int, undated: bool
-) -> tuple[dict[str, Array], dict[str, Array]]:
-    """The features of handing in and of marks, and the counts behind them."""
-    work = work.assign(row=row_of[work["student"].to_numpy(int)]).query("row >= 0")
-    not_yet_due = work[work["due"] >= day]
-    work = work[work["is_in"].astype(bool)]
-    if undated:
-        has_no_date = work["submitted"].isna()
-        work = work.assign(**{name: work[name].mask(has_no_date, day - 1) for name in ("submitted", "marked")})
-    handed_in = (
-        work[work["submitted"] < day]
-        .sort_values(["submitted", "score"])
-        .drop_duplicates(["assessment", "row"], keep="last")
-    )
-    share = handed_in.groupby("assessment").size() / max(n_students, 1)
-    deadline = handed_in.groupby("assessment")["due"].median()
-    # Work with no deadline is due once half of the class has handed it in.
-    is_due = (deadline < day) | (deadline.isna() & (share >= 0.5))
-    order = (
-        deadline.fillna(handed_in.groupby("assessment")["submitted"].median())[is_due].sort_values(kind="stable").index
-    )
-    due = handed_in[handed_in["assessment"].isin(order)]
-    column = order.get_indexer(due["assessment"])
-
-    def by_assessment(values: pd.Series) -> Array:
-        table = np.full((n_students, len(order)), np.nan)
-        table[due["row"], column] = values
-        return table
-
-    def within_class(table: Array) -> pd.DataFrame:
-        ranks = pd.DataFrame(table).round(8).rank()
-        return (ranks - 0.5) / ranks.count()
-
-    submitted = by_assessment(due["submitted"])
-    marks = within_class(by_assessment(due["score"].where(due["marked"] < day)))
+def _work(work: DueWork) -> dict[str, Array]:
+    if not work.names:
+        return {name: np.array(TYPICAL.get(name, 0.0)) for name in VIEWS["marks"]}
     # Work that nearly everyone hands in counts for more than work that most skip.
-    weights = share[order].to_numpy()
-    is_missed = np.isnan(submitted)
-    extensions = not_yet_due[not_yet_due["assessment"].isin(order)]
-    is_missed[extensions["row"], order.get_indexer(extensions["assessment"])] = False
-    missed = is_missed - (1 - weights)
-    features = {
-        "work missed": missed @ weights / weights.sum() if len(order) else 0.0,
-        "last work missed": missed[:, -1] * weights[-1] if len(order) else 0.0,
-        "lateness": within_class(submitted).mean(axis=1).fillna(0.5),
-        "mean mark": marks.mean(axis=1).fillna(0.5),
-        "last mark": marks.ffill(axis=1).iloc[:, -1].fillna(0.5) if len(order) else 0.5,
-        "lowest mark": marks.min(axis=1).fillna(0.5),
-        "has work": float(len(order) > 0),
-        "has marks": float(marks.notna().any(axis=None)),
+    missed = work.is_missed - (1 - work.share)
+    marks = np.column_stack([percentiles(column) for column in work.scores.T])
+    has_mark = ~np.isnan(marks)
+    last = marks.shape[1] - 1 - has_mark[:, ::-1].argmax(axis=1)
+    # A percentile hides how far below the others a very low mark is.
+    distances = np.column_stack([_distances(column) for column in work.scores.T])
+    return {
+        "work missed": missed @ work.share / work.share.sum(),
+        "last work missed": missed[:, -1] * work.share[-1],
+        "lateness": _mean(np.column_stack([percentiles(column) for column in work.submitted.T])),
+        "mean mark": _mean(marks),
+        "last mark": np.nan_to_num(marks[np.arange(len(marks)), last], nan=0.5),
+        "lowest mark": np.nan_to_num(np.fmin.reduce(marks, axis=1), nan=0.5),
+        "mark distance": _mean(distances),
+        "lowest mark distance": np.nan_to_num(np.fmin.reduce(distances, axis=1), nan=0.5),
+        "has work": np.array(1.0),
+        "has marks": np.array(float(has_mark.any())),
     }
-    facts = {"pieces due": len(order), "pieces missed": is_missed.sum(axis=1)}
-    return _as_columns(features, n_students), _as_columns(facts, n_students)
 
 
-def _as_columns(values: dict[str, object], n_rows: int) -> dict[str, Array]:
-    return {name: np.broadcast_to(np.asarray(value, float), n_rows) for name, value in values.items()}
+def _distances(scores: Array) -> Array:
+    """From the class's mean in deviations, on a scale from 0 to 1."""
+    known = scores[~np.isnan(scores)]
+    if len(known) == 0 or known.min() == known.max():
+        return scores * 0 + 0.5
+    return np.clip(0.5 + (scores - known.mean()) / known.std() / (2 * _MOST_DEVIATIONS), 0, 1)
+
+
+def _mean(table: Array) -> Array:
+    """Of each row's known values. A student with none is typical."""
+    n_known = (~np.isnan(table)).sum(axis=1)
+    return np.where(n_known > 0, np.nansum(table, axis=1) / np.maximum(n_known, 1), 0.5)

@@ -77,7 +77,7 @@ def _reasons(seen: Snapshot, risk: Array, risk_of: Callable[[pd.DataFrame], Arra
     strongest = np.argsort(-effects, axis=1, kind="stable")[:, :_REASONS]
     reasons = np.take_along_axis(texts[list(TOPICS)].to_numpy(object), strongest, axis=1)
     reasons[np.take_along_axis(effects, strongest, axis=1) <= _LEAST_EFFECT * risk.std()] = None
-    never_seen = (seen.facts["events"] == 0).to_numpy()
+    never_seen = seen.facts["events"] == 0
     missed = texts["missed"].to_numpy(object, na_value=None)
     reasons[never_seen] = ["Not seen yet", None, None]
     reasons[never_seen, 1] = missed[never_seen]
@@ -86,7 +86,8 @@ def _reasons(seen: Snapshot, risk: Array, risk_of: Callable[[pd.DataFrame], Arra
 
 def _descriptions(seen: Snapshot) -> pd.DataFrame:
     """For each topic, what a student did; or nothing, where that is no worse than the class."""
-    facts, features = seen.facts, seen.features
+    facts, features = pd.DataFrame(seen.facts), seen.features
+    facts["pieces missed"] = seen.work.is_missed.sum(axis=1)
 
     def against_class(name: str, words: str, *, more_is_worse: bool = False) -> pd.Series:
         counts, median = facts[name], facts[name].median()
@@ -95,9 +96,7 @@ def _descriptions(seen: Snapshot) -> pd.DataFrame:
 
     recency = against_class("days since seen", "Days since last seen", more_is_worse=True)
     recency = recency.where(recency.notna(), against_class("events in 7 days", "Events in the last 7 days"))
-    missed = facts["pieces missed"].map(
-        lambda count: f"Work not handed in: {count:.0f} of {facts['pieces due'].iloc[0]:.0f} due"
-    )
+    missed = facts["pieces missed"].map(lambda count: f"Work not handed in: {count:.0f} of {len(seen.work.names)} due")
     marks = features["mean mark"].map(lambda share: f"Marks below those of {min(1 - share, 0.99):.0%} of the class")
     texts = {
         "amount": against_class("events", "Events so far"),
