@@ -13,6 +13,7 @@ BENCHMARKS = {
     "sweeps": "memory, store and report of a 1,000-run sweep",
     "accuracy": "method=auto beside the papers' set-ups, with its ablations",
     "courses": "lists from a log: accuracy by week, the starter, few local outcomes, speed and size",
+    "lists": "the cost and faithfulness of reasons, and a term of a real course",
     "fairness": "group thresholds beside fairlearn's",
     "generators": "whether synthetic rows help",
 }

@@ -10,7 +10,7 @@ import polars as pl
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import cpu_seconds, measured, show
-from benchmarks.fit_starter import fitted, oulad, oulad_folder, without_work
+from benchmarks.fit_starter import fitted, oulad, oulad_folder, tested_rows
 from fewlabel.courses import starter
 from fewlabel.courses.features import NAMES, RULES
 from fewlabel.courses.folder import read_course
@@ -41,29 +41,17 @@ def _auc_by_week(rows: pd.DataFrame, fails: pd.Series, scores: dict[str, np.ndar
     return pd.DataFrame(figures).assign(mean=lambda table: table.mean(axis=1))
 
 
-def _years() -> tuple[pd.DataFrame, pd.DataFrame]:
-    """All rows, and those of the 2014 students who were not enrolled in 2013."""
-    rows = oulad()
-    people = pd.read_csv(oulad_folder() / "studentInfo.csv")
-    earlier = people.loc[people["code_presentation"].str.startswith("2013"), "id_student"]
-    return rows, rows[~rows["student"].isin(earlier) & rows["week"].isin(WEEKS)]
-
-
 def by_week() -> None:
-    rows, test = _years()
+    rows, test = oulad(), tested_rows()
     train, scores = rows[rows["code_presentation"].str.startswith("2013")], {}
     for name, columns in (("auto", NAMES), ("auto, with background", NAMES + OULAD_BACKGROUND)):
         encoder = Encoder().fit(train[columns])
         model = AutoSSL(random_state=0).fit(encoder.transform(train[columns]), (train["outcome"] == FAILED) * 1)
         scores[name] = model.predict_proba(encoder.transform(test[columns]))[:, 1]
-    scores["starter"], scores["starter, without marks"] = np.zeros((2, len(test)))
-    for module, at in test.groupby("code_module").indices.items():
-        weights = fitted(rows[rows["code_module"] != module])
-        scores["starter"][at] = starter.log_odds(test.iloc[at], weights)
-        scores["starter, without marks"][at] = starter.log_odds(without_work(test.iloc[at]), weights)
+    scores |= {"starter": test["risk"].to_numpy(), "starter, without marks": test["risk_without_marks"].to_numpy()}
     title = f"OULAD 2014 ({(test['week'] == 4).sum():,} students at week 4): ROC AUC by week"
     show(title, _auc_by_week(test, test["outcome"] == FAILED, scores))
-    _starter_by_group(test.assign(risk=scores["starter"]).query("week == 4"))
+    _starter_by_group(test.query("week == 4"))
 
 
 def _starter_by_group(rows: pd.DataFrame) -> None:

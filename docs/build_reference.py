@@ -8,7 +8,17 @@ from pathlib import Path
 
 PACKAGE = "fewlabel"
 PUBLIC: dict[str, list[str]] = {
-    "fewlabel.api": ["train", "register", "predict", "report", "Runs", "RegisteredModel", "Report"],
+    "fewlabel.api": [
+        "train",
+        "register",
+        "predict",
+        "evaluate",
+        "report",
+        "Runs",
+        "RegisteredModel",
+        "Evaluation",
+        "Report",
+    ],
     "fewlabel": list(import_module("fewlabel").__all__),
     "fewlabel.trees": list(import_module("fewlabel.trees").__all__),
     "fewlabel.methods.base": ["SelfLabelled"],

@@ -1,4 +1,6 @@
 import os
+import re
+import shutil
 from pathlib import Path
 
 # Before Numba is imported. Checked code has a cache of its own, so that users never run it.
@@ -45,3 +47,27 @@ def cli(capsys):
         return err[err.index("Error: ") :].strip() if fails else out
 
     return run
+
+
+@pytest.fixture
+def page():
+    """A page in a real browser. A script's error, or a request to another machine, fails the test."""
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not on the PATH")
+    problems = []
+
+    def only_local(route):
+        if re.match(r"file:|http://127\.0\.0\.1:", route.request.url):
+            route.continue_()
+        else:
+            problems.append(route.request.url)
+            route.abort()
+
+    with sync_playwright() as playwright:
+        opened = playwright.chromium.launch(executable_path=chromium).new_page()
+        opened.on("pageerror", lambda error: problems.append(error))
+        opened.route("**/*", only_local)
+        yield opened
+    assert problems == []

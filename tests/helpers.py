@@ -2,6 +2,7 @@ import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from fewlabel.config.composer import open_composer
 from fewlabel.config.overrides import grid_of
 from fewlabel.config.planner import Planner
+from fewlabel.courses.simulation import simulate_course
 from fewlabel.data.spec import DatasetSpec
 from fewlabel.data.table import load_table
 from fewlabel.tracking.runs import read_runs
@@ -87,3 +89,12 @@ def wait_for(condition, seconds=180):
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.05)
+
+
+def course_with_tutors(students=200):
+    simulate_course(folder := Path("algebra"), students)
+    roster = pd.read_csv(folder / "roster.csv")
+    roster["Tutor"] = np.array(["North", "north", "../East", None])[roster.index % 4]
+    roster["Name"] = [f"Learner {number}" for number in roster.index]
+    roster.to_csv(folder / "roster.csv", index=False)
+    return folder

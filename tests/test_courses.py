@@ -70,7 +70,7 @@ def test_a_student_without_events_is_first_and_one_who_left_is_not_listed():
         roster.write("ghost,male,\ngone,male,2026-09-25\n")
     ranked = listed(folder, week=5).set_index("student")
     assert ranked.loc["ghost", "rank"] <= 3
-    assert ranked.loc["ghost", "reason_1"] == "Not seen yet"
+    assert ranked.loc["ghost", "reason_1"].startswith("Not seen yet")
     assert "gone" not in ranked.index
     assert ranked["prediction"].isna().all()
 
@@ -160,7 +160,7 @@ def alike(settings="", **tables):
 def test_work_that_is_not_due_from_a_student_is_not_missed():
     grades = "student,assessment,score,submitted,due\nA,Q,,,2026-10-30\nB,Q,N/A,,2026-10-02\n"
     ranked = listed(alike(grades=grades + "".join(f"{name},Q,70,2026-10-01,2026-10-02\n" for name in "DEFGHIJKL")))
-    assert ranked.loc[ranked["reason_1"].notna(), "student"].tolist() == ["C"]
+    assert ranked.loc[ranked["reason_1"] != "Nothing stands out", "student"].tolist() == ["C"]
 
 
 def test_handing_in_what_most_skipped_is_no_risk_and_counts_once_marked():

@@ -38,8 +38,9 @@ def test_the_tutorial(cli):
 
 def test_the_course_tutorial(cli):
     exec(blocks("docs/courses.md", "python")[0], {})
-    for command in blocks("docs/courses.md", "sh")[0].splitlines():
-        cli(*shlex.split(command)[1:])
+    for command in (blocks("docs/courses.md", "sh")[0] + blocks("docs/lists.md", "sh")[0]).splitlines():
+        said = cli(*shlex.split(command)[1:])
+    assert "picking at random would find" in said
     outcomes = pd.read_csv("algebra-2026/outcomes.csv")
     for file in ("starter.xlsx", "week3.xlsx"):
         drops_out = pd.read_excel(file).merge(outcomes)["outcome"] == "dropout"

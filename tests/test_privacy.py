@@ -13,9 +13,10 @@ from helpers import course, file_arguments, file_table, stored
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fewlabel import api
+from fewlabel.courses.simulation import simulate_course
 from fewlabel.data.privacy import blurred
 from fewlabel.experiment.options import built_in_names
-from fewlabel.lists.writing import write_list
 from fewlabel.tracking.models import load_model
 
 
@@ -126,8 +127,9 @@ def test_a_failed_write_leaves_no_ids_behind(monkeypatch, tmp_path):
     def full(*_):
         raise OSError("No space left on device")
 
+    simulate_course(course_folder := tmp_path / "course", 20)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setattr(xlsxwriter.worksheet.Worksheet, "write_number", full)
     with pytest.raises(OSError, match="No space"):
-        write_list(pd.DataFrame({"id": ["S1", "S2"], "rank": [1, 2]}), Path("list.xlsx"))
-    assert list(tmp_path.iterdir()) == []
+        api.predict("starter", course_folder, out="list.xlsx")
+    assert list(tmp_path.iterdir()) == [course_folder]

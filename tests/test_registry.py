@@ -45,9 +45,11 @@ def test_the_list(cli, registered):
     assert ranked["score"].is_monotonic_decreasing
     top = ranked.head(10).merge(TERM)
     assert set(top["prediction"]) == {"dropout"}
-    assert (
-        top["reason_1"].isin([f"Grade = {g:g}" for g in top["Grade"]] + [f"Logins = {n}" for n in top["Logins"]]).all()
-    )
+    usual = TERM[["Grade", "Logins"]].quantile(0.5, interpolation="lower")
+    for student in top.to_dict("records"):
+        assert student["reason_1"] in [
+            f"{name} is {student[name]:g}, below the class median of {median:g}" for name, median in usual.items()
+        ]
     assert top["Grade"].mean() < 50
 
     TERM.iloc[:, ::-1].rename(columns=str.upper).assign(Extra=1).drop(columns="GENDER").to_excel(

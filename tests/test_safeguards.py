@@ -12,7 +12,6 @@ from helpers import QUICK, ROLES, course, file_arguments, file_table
 
 from fewlabel import api
 from fewlabel.errors import UserError
-from fewlabel.lists.writing import write_list
 from fewlabel.tracking.store import Store
 
 COURSE, TERM = course(400, 250), course(300, 0, seed=1).drop(columns="Outcome")
@@ -173,7 +172,8 @@ def test_a_change_is_judged_by_what_it_does_to_the_list():
     model, term = model_of(rows), TERM.assign(Shoe=RANDOM.normal(40, 3, 300).round())
 
     def notes(new, **options):
-        return api.predict(model, new, top=1, **options).attrs["notes"]
+        said = api.predict(model, new, top=1, **options).attrs["notes"]
+        return [note for note in said if not note.startswith(("Model:", "When tested", "It put"))]
 
     assert notes(term) == ["The score is the probability of 'dropout': it was calibrated on the known outcomes."]
     for harmless in (term.assign(Shoe=None), term.assign(Support="New"), term.assign(Shoe=term["Shoe"] + 4), term[:3]):
@@ -295,9 +295,9 @@ def test_a_number_that_stands_for_no_mark_is_refused():
 
 
 def test_a_list_that_was_written_in_is_not_replaced():
-    ranked = api.predict(api.register(trained_on_marks(marks(300)), name="marks"), marks(20, seed=1))
+    model, new = api.register(trained_on_marks(marks(300)), name="marks"), marks(20, seed=1)
     for path in (Path("list.xlsx"), Path("list.csv")):
-        write_list(ranked, path)
+        api.predict(model, new, out=path)
     book = openpyxl.load_workbook("list.xlsx")
     book.worksheets[0]["E2"] = "phoned home"
     book.save("list.xlsx")
@@ -305,4 +305,4 @@ def test_a_list_that_was_written_in_is_not_replaced():
         file.write("phoned home\n")
     for path in (Path("list.xlsx"), Path("list.csv")):
         with pytest.raises(UserError, match="not replaced"):
-            write_list(ranked, path)
+            api.predict(model, new, out=path)

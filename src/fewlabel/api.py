@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict, Union, Unpack
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from fewlabel import params
 from fewlabel.data.spec import Protocol, pairs_of
 from fewlabel.errors import UserError, python_terms, reworded, unknown
 from fewlabel.experiment.events import Listener
@@ -22,13 +21,16 @@ from fewlabel.experiment.options import unused_groups
 from fewlabel.experiment.run_config import RunConfig, Tracking
 from fewlabel.experiment.sweep import Sweep
 from fewlabel.experiment.tables import Tables
-from fewlabel.lists.courses import course_list
-from fewlabel.lists.ranking import ranked_list
+from fewlabel.lists.checking import Evaluation, check_lists
+from fewlabel.lists.request import Request, make_list
+from fewlabel.lists.tables import TableOptions
+from fewlabel.lists.truth import OutcomeOptions
 from fewlabel.reading.cells import key
 from fewlabel.reading.columns import Hints
 from fewlabel.reading.files import read_frame
 from fewlabel.report.card import model_card
 from fewlabel.tracking.choice import Comparison
+from fewlabel.tracking.evaluations import log_evaluation
 from fewlabel.tracking.models import load_model
 from fewlabel.tracking.registry import champion, register_champion
 from fewlabel.tracking.runs import Run, finished_runs, read_details
@@ -346,6 +348,11 @@ def predict(
     *,
     top: int | None = None,
     week: int | None = None,
+    carry: Columns = (),
+    since: Data | None = None,
+    out: str | os.PathLike[str] | None = None,
+    per: str | None = None,
+    left: str | None = None,
     rename: Mapping[str, str] | None = None,
     units: Mapping[str, str] | None = None,
     blank: Mapping[str, float] | None = None,
@@ -367,6 +374,16 @@ def predict(
         Keep only this many.
     week : int or None, default=None
         For a course folder. None means the last whole week in which the class was active.
+    carry : str or list of str, default=()
+        Columns of the table or the roster to put on the list, such as a name.
+    since : DataFrame, path or None, default=None
+        An earlier list. The new one gets the columns `change` and `last_rank`.
+    out : path or None, default=None
+        Also write the list, as `.xlsx`, `.html`, `.csv` or `.parquet`.
+    per : str or None, default=None
+        A column, such as the tutor. A folder beside `out` gets a list for each of its values.
+    left : str or None, default=None
+        A table's column that shows who has left; or the column and its values, such as "Status=Withdrawn".
     rename : dict or None, default=None
         For a column that has a new name, the name that it had at training.
     units : dict or None, default=None
@@ -390,6 +407,7 @@ def predict(
         The id, `rank`, `score`, `prediction` (as text) and `reason_1` to `reason_3`. For a model without an
         id, the first column is a DataFrame's `index` or a file's `line`. `attrs["notes"]` says how to read the
         scores, `attrs["rows"]` how many students were ranked, and `attrs["skipped"]` why each other row was not.
+        `attrs["origin"]` names the model, its version, the data and the day.
 
     Examples
     --------
@@ -403,27 +421,101 @@ def predict(
     1     2        yes
     2     3        yes
     """
-    params.whole("top", top, 1, optional=True)
-    folders = _course_folders(data)
-    if folders and (rename or units or blank or missing or accept or decimal or encoding):
-        raise UserError("A course folder says how it is read in its course.yaml, and takes only `week` and `top`.")
-    if week is not None and not folders:
-        raise UserError("week is for a course folder.")
-    if folders and model == "starter":
-        return course_list(None, Path(folders[0]), week, top)
-    if isinstance(model, RegisteredModel):
+    if model == "starter" and _course_folders(data):
+        loaded = None
+    elif isinstance(model, RegisteredModel):
         loaded = load_model(model.uri, model.run.store)
     elif isinstance(model, str | os.PathLike):
         loaded = load_model(str(model), _address(store))
     else:
         raise UserError(f"model must be what api.register returned, or a URI, got a {type(model).__name__}.")
-    if folders:
-        return course_list(loaded, Path(folders[0]), week, top)
     with reworded(python_terms):
         hints = Hints(decimal, _texts(missing), units or {}, pairs_of("blank", blank), _texts(accept))
-        frame = _frame(data, loaded.schema.id)
-        source = Path(str(data)).expanduser() if frame is None else frame
-        return ranked_list(loaded, source, hints, rename or {}, encoding, top)
+        request = Request(
+            _source(data, loaded.schema.id if loaded else None),
+            TableOptions(hints, rename or {}, encoding, left),
+            week,
+            top,
+            _texts(carry),
+            per,
+            since=None if since is None else _source(since),
+            out=None if out is None else Path(out).expanduser(),
+        )
+        return make_list(loaded, request)[0].frame()
+
+
+def evaluate(
+    lists: Data | Sequence[Data],
+    outcomes: Data,
+    *,
+    positive: object,
+    top: int | None = None,
+    by: Columns = (),
+    target: str | None = None,
+    id: str | None = None,
+    pass_mark: float | None = None,
+    only_positives: bool = False,
+    course: str | os.PathLike[str] | None = None,
+    week: int | None = None,
+    log: bool | str = False,
+    store: StoreLike = None,
+) -> Evaluation:
+    """Say how right a list was, or compare several on the same students.
+
+    Parameters
+    ----------
+    lists : DataFrame, path or a list of them
+        What `predict` returned or wrote. The first is the one that the others are compared with.
+    outcomes : DataFrame or path
+        A table of ids and outcomes, or a course folder that has one.
+    positive : str, number, bool or a list of them
+        The outcomes that the list should have found, such as `["Fail", "Withdrawn"]`.
+    top : int or None, default=None
+        The k of precision and recall at k. None means 50, or a fifth of a smaller class.
+    by : str or list of str, default=()
+        Columns of groups, in the outcomes, the roster or the list. By default, the protected attributes.
+    target, id : str or None, default=None
+        The columns of outcomes and of ids, where they are in doubt.
+    pass_mark : float or None, default=None
+        Turns marks into "fail" and "pass".
+    only_positives : bool, default=False
+        A listed student with no outcome counts as not having the positive one.
+    course : path or None, default=None
+        The course folder, for the simple rules, if the outcomes are not in it.
+    week : int or None, default=None
+        The week for those rules, if the list is a CSV file.
+    log : bool or str, default=False
+        Log the aggregates to the version of the model that made each list. For a CSV file, give its URI.
+    store : path, str, Store or None, default=None
+        Where to log, as in `train`.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from fewlabel import api
+    >>> ranked = pd.DataFrame({"id": list("abcd"), "rank": [1, 2, 3, 4], "score": [0.9, 0.7, 0.2, 0.1]})
+    >>> outcomes = pd.DataFrame({"id": list("abcd"), "outcome": ["fail", "fail", "pass", "pass"]})
+    >>> api.evaluate(ranked, outcomes, positive="fail", top=2).findings[0]
+    "2 of your top 2 had the outcome 'fail'; picking at random would find 1."
+    """
+    classes = [str(one) for one in (positive if isinstance(positive, list | tuple | set) else [positive])]
+    with reworded(python_terms):
+        checked = check_lists(
+            [_source(one) for one in (lists if isinstance(lists, list | tuple) else [lists])],
+            _source(outcomes),
+            OutcomeOptions(classes, target, id, pass_mark, only_positives),
+            top=top,
+            by=_texts(by),
+            course=None if course is None else Path(course).expanduser(),
+            week=week,
+        )
+    if log:
+        log_evaluation(Store(_address(store)), checked, log if isinstance(log, str) else None)
+    return checked
 
 
 def report(
@@ -497,6 +589,11 @@ def _address(store: StoreLike) -> str | None:
     if isinstance(store, Store):
         return store.uri
     return str(store) if "://" in str(store) else folder_uri(Path(store))
+
+
+def _source(data: object, id_column: str | None = None) -> Path | pd.DataFrame:
+    frame = _frame(data, id_column)
+    return Path(str(data)).expanduser() if frame is None else frame
 
 
 def _frame(data: object, id_column: str | None) -> pd.DataFrame | None:

@@ -30,6 +30,7 @@ def python_terms(text: str) -> str:
 
     text = re.sub(r"\bdataset\.(\w+)=\[(.*?)\](?=[.;]|$)", argument, text)
     text = text.replace("dataset.decimal=comma or point", "decimal='comma' or 'point'")
+    text = re.sub(r"(?<= )--([a-z][a-z-]+)", lambda found: f"`{found[1].replace('-', '_')}`", text)
     text = re.sub(r"(?<=\w)=(true|false)\b", lambda found: found[0].title(), text)
     return re.sub(r"(?<![\w/'])(?:dataset|tracking|cv)\.(?=[a-z])", "", text)
 

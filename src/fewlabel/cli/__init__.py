@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from fewlabel import __version__
-from fewlabel.cli import console, predict, register, report, train, ui
+from fewlabel.cli import console, evaluate, predict, register, report, train, ui
 from fewlabel.errors import UserError
 
-_COMMANDS = {"train": train, "ui": ui, "report": report, "register": register, "predict": predict}
+_COMMANDS = {"train": train, "ui": ui, "report": report, "register": register, "predict": predict, "evaluate": evaluate}
 
 
 class _Parser(argparse.ArgumentParser):

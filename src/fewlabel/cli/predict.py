@@ -5,25 +5,22 @@ import functools
 import re
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from fewlabel import params
 from fewlabel.cli import console
-from fewlabel.errors import UserError, reworded
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-_TABLE_OPTIONS = ["rename", "unit", "blank", "accept", "missing", "decimal", "encoding"]
+from fewlabel.errors import reworded
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="such as models:/course@champion, a model's folder, or starter")
     parser.add_argument("file", metavar="FILE", type=Path, help="CSV, TSV, xlsx or Parquet; or a course folder")
     parser.add_argument("--week", metavar="N", type=int, help="for a course; by default its last active week")
-    parser.add_argument("--out", metavar="FILE", type=Path, required=True, help=".xlsx, .csv or .parquet")
+    parser.add_argument("--out", metavar="FILE", type=Path, required=True, help=".xlsx, .html, .csv or .parquet")
     parser.add_argument("--top", metavar="K", type=int, help="only the first K rows")
     add = functools.partial(parser.add_argument, action="append", default=[])
+    add("--carry", metavar="COLUMN", help="a column of the file or the roster to put on the list, such as Name")
+    parser.add_argument("--per", metavar="COLUMN", help="also write a list for each value, such as each tutor")
+    parser.add_argument("--since", metavar="LIST", type=Path, help="mark what changed since this earlier list")
+    parser.add_argument("--left", metavar="COLUMN", help="who has left, in a table; or such as Status=Withdrawn")
     add("--rename", metavar="NEW=OLD", help="a column's name in this file, and its name at training")
     add(
         "--unit",
@@ -38,48 +35,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    params.whole("--top", options.top, 1, optional=True)
-    params.one_of("The ending of --out", options.out.suffix.lower(), ".xlsx", ".csv", ".parquet")
-    if not options.file.exists():
-        raise UserError(f"There is no file or folder '{options.file}'.")
-    if options.out.exists() and (options.out.is_dir() or options.out.samefile(options.file)):
-        raise UserError(f"--out {options.out} is the input file or a folder. Choose another name.")
-
-    from fewlabel.lists.writing import write_list
-
-    is_course = options.file.is_dir()
-    for name in _TABLE_OPTIONS if is_course else ["week"]:
-        if getattr(options, name) not in (None, []):
-            raise UserError(
-                f"--{name} is for {'a table; a course has course.yaml' if is_course else 'a course folder'}."
-            )
-    ranked = _course_list(options) if is_course else _table_list(options)
-    write_list(ranked, options.out)
-    console.say(f"Wrote {len(ranked):,} of {ranked.attrs['rows']:,} rows to {options.out}.")
-    console.say("\n".join(ranked.attrs["notes"]))
-
-
-def _course_list(options: argparse.Namespace) -> "pd.DataFrame":
-    from fewlabel.lists.courses import course_list
-
-    if options.model == "starter":  # which needs no store, and so none of the time that MLflow takes to import
-        return course_list(None, options.file, options.week, options.top)
-    from fewlabel.tracking.models import load_model
-
-    return course_list(load_model(options.model, options.tracking_uri), options.file, options.week, options.top)
-
-
-def _table_list(options: argparse.Namespace) -> "pd.DataFrame":
     from fewlabel.data.spec import pairs_of
-    from fewlabel.lists.ranking import ranked_list
+    from fewlabel.lists.request import Request, make_list
+    from fewlabel.lists.tables import TableOptions
     from fewlabel.reading.columns import Hints
-    from fewlabel.tracking.models import load_model
 
     units, blank = pairs_of("--unit", options.unit), pairs_of("--blank", options.blank)
     hints = Hints(options.decimal, tuple(options.missing), units, blank, tuple(options.accept))
-    model, rename = load_model(options.model, options.tracking_uri), pairs_of("--rename", options.rename)
+    table_options = TableOptions(hints, pairs_of("--rename", options.rename), options.encoding, options.left)
+    request = Request(
+        options.file, table_options, options.week, options.top, options.carry, options.per, options.since, options.out
+    )
+    model = None
+    if options.model != "starter" or not request.is_course:  # the starter needs no store, and MLflow is slow to import
+        from fewlabel.tracking.models import load_model
+
+        model = load_model(options.model, options.tracking_uri)
     with reworded(_as_options):
-        return ranked_list(model, options.file, hints, rename, options.encoding, options.top)
+        ranked, (_, *parts) = make_list(model, request)
+    console.say(f"Wrote {len(ranked.rows):,} of {ranked.origin['students']:,} rows to {options.out}.")
+    if parts:
+        console.say(f"Wrote a list for each {options.per} into {parts[0].parent}: {len(parts):,} files.")
+    console.say("\n".join(ranked.all_notes()))
 
 
 def _as_options(text: str) -> str:

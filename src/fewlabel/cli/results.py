@@ -34,6 +34,10 @@ class Printer(Listener):
         if not outcome.runs:
             return
         _show_scores(outcome)
+        config, best = max(outcome.runs, key=lambda pair: pair[1].metrics.get("roc_auc", 0))
+        if "tested.top" in best.tags:
+            name = f"{config.name()}, which has the best AUC: " if len(outcome.runs) > 1 else ""
+            console.say(name + best.tags["tested.top"])
         for config, run in outcome.runs[:_MOST_LINES]:
             weeks = {
                 int(name.rpartition("_")[2]): auc

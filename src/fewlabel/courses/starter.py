@@ -21,6 +21,15 @@ def shipped() -> Weights:
     return json.loads(FILE.read_text(encoding="utf-8"))["weights"]
 
 
+def tested() -> str:
+    weeks = json.loads(FILE.read_text(encoding="utf-8"))["roc_auc_by_week"]
+    shares = " and ".join(f"{weeks[week]:.0%} of pairs in week {week}" for week in ("2", "8"))
+    return (
+        f"When tested on other courses, it put a student who later failed or left above one who passed in {shares}. "
+        "Guessing gives 50%."
+    )
+
+
 def terms(features: pd.DataFrame) -> pd.DataFrame:
     """Each feature's distance from the typical student's, its square, and its change over the weeks."""
     distance = features[list(TYPICAL)] - pd.Series(TYPICAL)

@@ -154,6 +154,24 @@ def roc_auc_interval(positive: Array, score: Array) -> tuple[float, float]:
     return float(np.maximum(auc - half_width, 0)), float(np.minimum(auc + half_width, 1))
 
 
+def roc_auc_gain(positive: Array, score: Array, other: Array) -> tuple[float, float, float]:
+    """How much higher one ROC AUC is than another on the same rows, and DeLong's (1988) 95% interval for that."""
+    variance = 0.0
+    for side in (positive, ~positive):
+        # For each row of one class, the share of the other class that it outranks.
+        shares = [(rankdata(risk)[side] - rankdata(risk[side])) / (~side).sum() for risk in (score, other)]
+        variance += np.var(shares[0] - shares[1], ddof=1) / side.sum() if side.sum() > 1 else np.inf
+    gain, half_width = roc_auc(positive, score) - roc_auc(positive, other), _Z_95 * np.sqrt(variance)
+    return gain, max(gain - half_width, -1), min(gain + half_width, 1)
+
+
+def share_interval(count: float, total: int) -> tuple[float, float]:
+    """Wilson's 95% interval for `count / total`."""
+    centre = (count + _Z_95**2 / 2) / (total + _Z_95**2)
+    half_width = _Z_95 * np.sqrt(max(count * (total - count), 0) / total + _Z_95**2 / 4) / (total + _Z_95**2)
+    return max(centre - half_width, 0), min(centre + half_width, 1)
+
+
 def resampled(counts: Array) -> Array:
     """Bootstrap samples of the rows that a table of counts sums up, as a stack of such tables. The seed is fixed."""
     total = int(counts.sum())

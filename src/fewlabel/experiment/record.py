@@ -49,6 +49,7 @@ def run_record(job: Job, table: Table, summary: Summary, final: FoldResult, deco
         "data.credit": "" if table.spec.is_own else table.spec.credit,
         "method.known_fault": job.known_fault,
         "method.views": json.dumps(details["views"], ensure_ascii=False) if details["views"] else "",
+        "tested.top": details["tested"][0],
         "model.note": f"not stored, since {final.why_not_stored}" if final.why_not_stored else "",
     }
     files = _files(details)
@@ -70,7 +71,7 @@ def run_record(job: Job, table: Table, summary: Summary, final: FoldResult, deco
 
 def _package(predictor: SavedPredictor, table: Table, details: dict[str, Any], *, uses_groups: bool) -> ModelPackage:
     schema = table.schema
-    claims = {name: details[name] for name in ("calibrated", "cautions", "ranks_only")}
+    claims = {name: details[name] for name in ("calibrated", "cautions", "ranks_only", "tested")}
     if table.week is None:
         known, weights = profile(table.training_features(np.arange(len(table.y)))), None
     else:  # a course's features are set against its own class, so they cannot shift

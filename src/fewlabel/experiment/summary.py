@@ -14,6 +14,7 @@ from fewlabel.data.schema import SMALLEST_GROUP
 from fewlabel.data.splits import Fold
 from fewlabel.data.table import Table
 from fewlabel.evaluation import fairness, scores
+from fewlabel.evaluation.top import best_single_column, found_in_top
 from fewlabel.experiment.fold import FoldResult, Predictions, Synthetic
 from fewlabel.labels import UNLABELLED
 
@@ -129,19 +130,44 @@ def _why_no_gap(column: str, counts: Array, positive: str) -> str:
     return ""
 
 
+def _add_top(summary: Summary, table: Table, rows: Array, seen: Predictions, top_k: int) -> Array:
+    """Score the top of the list, beside chance and one column. Returns how far each row is in the top."""
+    # A list is of one week, so a course is scored in its middle one.
+    week = None if table.week is None else int(np.quantile(table.week[rows], 0.5, method="lower"))
+    is_listed = np.ones(len(rows), bool) if table.week is None else table.week[rows] == week
+    positive = table.y[rows[is_listed]] == table.schema.positive
+    k = int(np.clip(positive.sum(), 1, top_k))  # a longer list could not be all right
+    top = np.full(len(rows), np.nan)
+    top[is_listed] = scores.in_top(seen.priority[is_listed], k)
+    n_found = top[is_listed][positive].sum()
+    columns = table.features.drop(columns=[STARTER_COLUMN] if week else [], errors="ignore").iloc[rows[is_listed]]
+    rule, risk = best_single_column(columns, positive)
+    n_by_rule = scores.in_top(risk, k)[positive].sum()
+    summary.metrics |= {
+        "k": k,
+        "precision_at_k": n_found / k,
+        "recall_at_k": n_found / max(positive.sum(), 1),
+        "rule_precision_at_k": n_by_rule / k,
+    }
+    found = found_in_top(n_found, k, positive.mean(), f"'{table.schema.classes[table.schema.positive]}'", "its")
+    auc = scores.roc_auc(positive, seen.priority[is_listed])
+    summary.details["tested"] = [
+        f"When tested on {len(positive):,} students{f' in week {week}' if week else ''}, {found} "
+        f"The best single column, chosen with hindsight ({rule}), would find {n_by_rule:.0f}.",
+        f"It put a student with that outcome above one without in {auc:.0%} of pairs. Guessing gives 50%.",
+    ]
+    return top
+
+
 def _add_pooled(
     summary: Summary, table: Table, rows: Array, seen: Predictions, control: Predictions, top_k: int
 ) -> None:
     y = table.y[rows]
     positive = y == table.schema.positive
-    k = int(np.clip(positive.sum(), 1, top_k))  # a longer list could not be all right
-    top = scores.in_top(seen.priority, k)
+    top = _add_top(summary, table, rows, seen, top_k)
     sizes, said, happened = scores.reliability(positive, seen.score)
     error = float(np.average(np.abs(said - happened), weights=sizes))
     summary.metrics |= {
-        "k": k,
-        "precision_at_k": top[positive].sum() / k,
-        "recall_at_k": top[positive].sum() / max(positive.sum(), 1),
         "brier": np.mean((seen.score - positive) ** 2),
         "calibration_error": error,
     }
@@ -184,8 +210,8 @@ def _by_group(
             | {"accuracy": float(ours["accuracy"]), "f1_macro": float(ours["f1_macro"])}
             | {"f1_macro_gain": float(ours["f1_macro"] - theirs["f1_macro"])}
             | {rate: float(values[i]) for rate, values in rates.items()}
-            | {"share_of_top_k": float(top[own].sum() / top.sum())}
-            | {"recall_in_top_k": float(top[positives].mean()) if positives.any() else np.nan}
+            | {"share_of_top_k": float(np.nansum(top[own]) / np.nansum(top))}
+            | {"recall_in_top_k": float(np.nanmean(top[positives])) if np.isfinite(top[positives]).any() else np.nan}
         )
     return lines
 

@@ -1,34 +1,35 @@
 """The list for a course folder, as of a week."""
 
-from collections.abc import Callable
+import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from fewlabel import params
 from fewlabel.arrays import Array
 from fewlabel.courses import starter
-from fewlabel.courses.features import TOPICS, TYPICAL, Snapshot, snapshot
+from fewlabel.courses.features import percentiles, snapshot
 from fewlabel.courses.folder import read_course
+from fewlabel.courses.settings import read_settings
 from fewlabel.errors import UserError
+from fewlabel.lists.course_reasons import course_reasons
+from fewlabel.lists.risk_list import REASONS, RiskList, ranked_rows
 from fewlabel.reading.columns import Hints
+from fewlabel.reading.headings import match_names
 
 if TYPE_CHECKING:
     from fewlabel.model import Model
 
-_REASONS = 3
-_LEAST_EFFECT = 0.05  # of the scores' deviation, for a topic to be given as a reason
 _STARTER_NOTE = (
     "The score is the share of classmates who are less at risk, by the starter. That was fitted on other courses "
     "(OULAD: Kuzilek, Hlosta and Zdrahal, 2017, CC BY 4.0), so it gives no probability and no yes or no."
 )
 
 
-def course_list(model: "Model | None", folder: Path, week: int | None, top: int | None = None) -> pd.DataFrame:
-    """Without a model, the starter ranks. The `attrs` are as in a table's list, with the `week`."""
+def course_list(model: "Model | None", folder: Path, week: int | None) -> RiskList:
+    """Without a model, the starter ranks."""
     params.whole("The week", week, 1, optional=True)
     if model is not None and model.facts.starter is None:
         raise UserError(
@@ -42,70 +43,33 @@ def course_list(model: "Model | None", folder: Path, week: int | None, top: int 
     students = course.students.iloc[seen.students].reset_index(drop=True)
     if not seen.facts["events"].any():
         raise UserError(f"No student of {course.name} has an event by week {week}. Check `start` in course.yaml.")
+    roster = students.drop(columns=seen.features.columns, errors="ignore")
+    extra = roster[list(match_names(model.schema.names if model else [], roster.columns).values())]
 
-    def outputs_of(features: pd.DataFrame) -> tuple[pd.DataFrame, Array]:
+    def outputs_of(rows: pd.DataFrame) -> tuple[pd.DataFrame, Array]:
         if model is None:
-            risk = starter.log_odds(features, starter.shipped())
-            share_below = (rankdata(risk.round(10)) - 0.5) / len(risk)
-            return pd.DataFrame({"score": share_below, "prediction": None}), risk
-        rows = students.drop(columns=features.columns, errors="ignore").join(features)
+            risk = starter.log_odds(rows, starter.shipped())
+            return pd.DataFrame({"score": percentiles(risk), "prediction": None}), risk
+        rows = roster.drop(columns=extra.columns).join(rows)
         if model.facts.starter:
-            rows[starter.COLUMN] = starter.log_odds(features, model.facts.starter)
+            rows[starter.COLUMN] = starter.log_odds(rows, model.facts.starter)
         scored = model.score(model.reader(rows, Hints()))
         return scored.outputs, scored.priority
 
-    outputs, risk = outputs_of(seen.features)
-    reasons = _reasons(seen, risk, lambda features: outputs_of(features)[1])
-    ranked = pd.concat(
-        [students["student"], outputs[["score", "prediction"]], reasons, outputs.filter(["margin"])], axis=1
+    outputs, risk = outputs_of(seen.features.join(extra))
+    order = np.argsort(-risk.round(8), kind="stable")
+    rows = ranked_rows(students["student"], outputs, order)
+    rows[REASONS] = course_reasons(seen, extra, lambda mixed: outputs_of(mixed)[1])[order]
+
+    day = read_settings(folder).start + datetime.timedelta(days=7 * week - 1)
+    # Those who are enrolled come first, so that a row's index is its position here too.
+    people = pd.concat([students, course.students.drop(index=seen.students)], ignore_index=True)
+    return RiskList(
+        rows,
+        people.drop(columns=["joined", "left", "outcome"]),
+        origin={"data": course.name, "week": week, "day": str(day), "is_today": is_today},
+        notes=[_STARTER_NOTE] if model is None else model.notes(),
+        remarks=course.notes,
+        weekly_events=seen.weekly_events,
+        class_events=np.median(seen.weekly_events, axis=0),
     )
-    ranked = ranked.iloc[np.argsort(-risk.round(10), kind="stable")[:top]].reset_index(drop=True)
-    ranked.insert(1, "rank", np.arange(1, len(ranked) + 1))
-    notes = [f"{course.name} as of the end of week {week}: {len(students):,} students.", *course.notes]
-    notes += [_STARTER_NOTE] if model is None else model.notes()
-    ranked.attrs = {"notes": notes, "rows": len(students), "skipped": {}, "week": week}
-    return ranked
-
-
-def _reasons(seen: Snapshot, risk: Array, risk_of: Callable[[pd.DataFrame], Array]) -> pd.DataFrame:
-    """The topics in which being like the class would lower the risk most."""
-    texts = _descriptions(seen)
-    effects = np.zeros((len(risk), len(TOPICS)))
-    for column, (topic, names) in enumerate(TOPICS.items()):
-        typical = seen.features.assign(**{name: TYPICAL[name] for name in names})
-        effects[:, column] = np.where(texts[topic].notna(), risk - risk_of(typical), 0)
-    strongest = np.argsort(-effects, axis=1, kind="stable")[:, :_REASONS]
-    reasons = np.take_along_axis(texts[list(TOPICS)].to_numpy(object), strongest, axis=1)
-    reasons[np.take_along_axis(effects, strongest, axis=1) <= _LEAST_EFFECT * risk.std()] = None
-    never_seen = seen.facts["events"] == 0
-    missed = texts["missed"].to_numpy(object, na_value=None)
-    reasons[never_seen] = ["Not seen yet", None, None]
-    reasons[never_seen, 1] = missed[never_seen]
-    return pd.DataFrame(reasons, columns=[f"reason_{number}" for number in range(1, _REASONS + 1)])
-
-
-def _descriptions(seen: Snapshot) -> pd.DataFrame:
-    """For each topic, what a student did; or nothing, where that is no worse than the class."""
-    facts, features = pd.DataFrame(seen.facts), seen.features
-    facts["pieces missed"] = seen.work.is_missed.sum(axis=1)
-
-    def against_class(name: str, words: str, *, more_is_worse: bool = False) -> pd.Series:
-        counts, median = facts[name], facts[name].median()
-        text = counts.map(lambda count: f"{words}: {count:,.0f} (class median {median:,.0f})")
-        return text.where(counts > median if more_is_worse else counts < median)
-
-    recency = against_class("days since seen", "Days since last seen", more_is_worse=True)
-    recency = recency.where(recency.notna(), against_class("events in 7 days", "Events in the last 7 days"))
-    missed = facts["pieces missed"].map(lambda count: f"Work not handed in: {count:.0f} of {len(seen.work.names)} due")
-    marks = features["mean mark"].map(lambda share: f"Marks below those of {min(1 - share, 0.99):.0%} of the class")
-    texts = {
-        "amount": against_class("events", "Events so far"),
-        "recency": recency,
-        "regularity": against_class("active days", "Active days so far"),
-        "breadth": against_class("activities", "Different activities used"),
-        "trend": pd.Series("Less active than before, beside the class", facts.index).where(features["trend"] < 0.5),
-        "missed": missed.where(facts["pieces missed"] > 0),
-        "late": pd.Series("Hands work in later than most", facts.index).where(features["lateness"] > 0.5),
-        "marks": marks.where(features["mean mark"] < 0.5),
-    }
-    return pd.DataFrame(texts)

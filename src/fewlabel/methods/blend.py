@@ -103,14 +103,14 @@ class Forest(BaseEstimator):
         self.columns_ = np.concatenate([np.arange(X.shape[1]), measured, measured])
         smallest_leaf = 1 + int(np.sqrt(len(y)) / _LEAF_DIVISOR)
         self.trees_ = RandomForest(_TREES, min_samples_leaf=smallest_leaf, random_state=seed)
-        self.trees_.fit_checked(self._inputs(X), y, np.arange(y.max() + 1), None)
+        self.trees_.fit_checked(self.inputs(X), y, np.arange(y.max() + 1), None)
         return self
 
-    def _inputs(self, X: Array) -> Array:
+    def inputs(self, X: Array) -> Array:
         return np.hstack([X.take(self.columns_, axis=1), X @ self.axes_])
 
     def predict_proba(self, X: Array) -> Array:
-        return self.trees_.proba_checked(self._inputs(X))
+        return self.trees_.proba_checked(self.inputs(X))
 
 
 def blended(linear: Array, forest: Array, forest_share: float, sharpness: float, offsets: Array) -> Array:

@@ -4,7 +4,7 @@ import json
 import sys
 import zipfile
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -39,10 +39,11 @@ class Facts:
     cautions: list[str]
     ranks_only: bool  # its known outcomes support no yes or no, and no probability
     starter: dict[str, float] | None  # for a course: the weights that it started from, if any. None for a table
+    tested: list[str]  # how good it was on rows that it had not seen, in sentences
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Facts":
-        values: dict[str, Any] = {field.name: saved[field.name] for field in fields(cls)}
+        values: dict[str, Any] = {one.name: saved[one.name] for one in fields(cls)}
         values["schema"] = Schema.from_dict(saved["schema"])
         return cls(**values)
 
@@ -66,6 +67,7 @@ class Model:
 
     classifier: FewLabelClassifier
     facts: Facts
+    origin: dict[str, str] = field(default_factory=dict)  # its `model` name or address, and its `version` if registered
 
     @property
     def schema(self) -> Schema:

@@ -76,7 +76,7 @@ def facts(saved: dict[str, Any]) -> dict[str, Any]:
     profile = {name: _with_scale(known) for name, known in saved["profile"].items()}
     return (
         saved
-        | {"ranks_only": False, "starter": None, "profile": profile}
+        | {"ranks_only": False, "starter": None, "tested": [], "profile": profile}
         | {"schema": unchanged | {"columns": columns, "sensitive": sensitive, "decimal": old["decimal"]}}
     )
 

@@ -33,13 +33,14 @@ def model_card(name: str, run: Run, details: dict[str, Any], comparison: Compari
         _data(run, details),
         "## Scores",
         _scores(run, details),
+        _text(" ".join(details.get("tested", []))),
         _choice(comparison),
         "## Limits",
         "\n".join(f"- {_text(limit)}" for limit in _limits(run, details)),
         "## Groups",
         _groups(details["groups"]),
     ]
-    return "\n\n".join(parts) + "\n"
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _data(run: Run, details: dict[str, Any]) -> str:

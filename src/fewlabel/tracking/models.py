@@ -85,42 +85,62 @@ def log_model(store: Store, experiment_id: str, run_id: str, name: str, folder: 
     return f"models:/{model_id}"
 
 
+def logged_model_of(source: str) -> str | None:
+    """The id of the logged model behind a version, which MLflow gives back only as a part of its source."""
+    found = re.findall(r"m-[0-9a-f]{32}", source)
+    return found[-1] if found else None
+
+
 def is_absent(error: MlflowException) -> bool:
     """Does the error say that what was asked for does not exist?"""
     return error.error_code in _NO_SUCH_THING
 
 
-def _location(store: Store, uri: str) -> str:
-    """Where a model's files are. MLflow would look a `models:/` URI up in its process-wide store, not in ours."""
-    if not uri.startswith("models:/"):
-        return uri
+def registered_version(store: Store, uri: str) -> tuple[str, str] | None:
+    """The name and the number that a URI stands for now, if it is a registered model's."""
     client, address = store.client, uri.removeprefix("models:/").rstrip("/")
+    if not uri.startswith("models:/") or not re.search("[@/]", address):
+        return None
     if "@" in address:
         name, _, alias = address.rpartition("@")
-        number = client.get_model_version_by_alias(name, alias).version
-    elif "/" in address:
-        name, _, number = address.rpartition("/")
-        if not number.isdigit():  # "latest", or a stage
-            versions = client.search_model_versions(f"name = {name!r}")
-            fitting = [v.version for v in versions if number.lower() in ("latest", v.current_stage.lower())]
-            number = max(fitting, key=int, default=0)
-    else:
-        return client.get_logged_model(address).artifact_location
-    return client.get_model_version_download_uri(name, number)
+        return name, str(client.get_model_version_by_alias(name, alias).version)
+    name, _, number = address.rpartition("/")
+    if not number.isdigit():  # "latest", or a stage
+        versions = client.search_model_versions(f"name = {name!r}")
+        fitting = [v.version for v in versions if number.lower() in ("latest", v.current_stage.lower())]
+        number = str(max(fitting, key=int, default=0))
+    return name, number
+
+
+def _location(store: Store, uri: str) -> str:
+    """Where a model's files are. MLflow would look a `models:/` URI up in its process-wide store, not in ours."""
+    if found := registered_version(store, uri):
+        return store.client.get_model_version_download_uri(*found)
+    if uri.startswith("models:/"):
+        return store.client.get_logged_model(uri.removeprefix("models:/").rstrip("/")).artifact_location
+    return uri
 
 
 @contextmanager
-def downloaded(store: Store, uri: str) -> Iterator[Path]:
-    with store.reporting(), TemporaryDirectory() as scratch:
+def finding(store: Store, uri: str) -> Iterator[None]:
+    """If the block finds no such model, say which there are."""
+    with store.reporting():
         try:
-            folder = mlflow.artifacts.download_artifacts(
-                _location(store, uri), dst_path=scratch, tracking_uri=store.uri, registry_uri=store.uri
-            )
+            yield
         except MlflowException as error:
             if not is_absent(error):
                 raise
             champions = [f"models:/{model.name}@champion" for model in store.client.search_registered_models()]
             raise unknown("model", uri, champions) from None
+
+
+@contextmanager
+def downloaded(store: Store, uri: str) -> Iterator[Path]:
+    with store.reporting(), TemporaryDirectory() as scratch:
+        with finding(store, uri):
+            folder = mlflow.artifacts.download_artifacts(
+                _location(store, uri), dst_path=scratch, tracking_uri=store.uri, registry_uri=store.uri
+            )
         yield Path(folder)
 
 
@@ -154,5 +174,11 @@ def load_model(uri: str, store: Store | str | None = None) -> Model:
         return Model.load(Path(uri, _DATA))
     if not uri.startswith(("models:/", "runs:/")):
         raise UserError(f"'{uri}' is no model. Give a folder, or a name such as models:/course@champion.")
-    with downloaded(store if isinstance(store, Store) else Store(store), uri) as folder:
-        return Model.load(folder / _DATA)
+    opened = store if isinstance(store, Store) else Store(store)
+    with finding(opened, uri):
+        found = registered_version(opened, uri)
+    # By its number, in case the alias moves meanwhile.
+    with downloaded(opened, "models:/{}/{}".format(*found) if found else uri) as folder:
+        model = Model.load(folder / _DATA)
+    model.origin = {"model": found[0], "version": found[1]} if found else {"model": uri}
+    return model

@@ -1,0 +1,307 @@
+"""How right lists were, on the same students."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fewlabel import params
+from fewlabel.arrays import Array
+from fewlabel.data.groups import is_protected, sensitive_of, without_small_groups
+from fewlabel.errors import UserError, unknown
+from fewlabel.evaluation import scores
+from fewlabel.evaluation.top import found_in_top
+from fewlabel.lists.ids import positions_in
+from fewlabel.lists.risk_list import HEADINGS, usual_top
+from fewlabel.lists.rules import CourseRules
+from fewlabel.lists.saved import SavedList, read_list
+from fewlabel.lists.truth import OutcomeOptions, Truth, read_truth
+from fewlabel.reading.columns import CellReader, Hints
+from fewlabel.reading.headings import match_names
+
+_MOST_NAMED = 5
+_LOW_SCORE = 0.2  # of the highest: a list that reaches down to it is of a whole class
+
+
+@dataclass
+class Evaluation:
+    """What `evaluate` returns. It holds aggregates only, apart from a few unmatched ids in `notes`.
+
+    Attributes
+    ----------
+    findings : list of str
+        How right each list was, in sentences.
+    scores : DataFrame
+        A row for each list and simple rule: `students`, `k`, `found`, `by_chance`, and `roc_auc`, `precision_at_k`
+        and `recall_at_k` with the `_low` and `_high` ends of their 95% intervals. `auc_gain` is over the first list.
+        Lists of probabilities have `brier` and `calibration_error`.
+    calibration : DataFrame
+        For those lists, the mean score and the observed share in each band of scores.
+    groups : DataFrame
+        For each list and each group of ten or more students, its share in the top, recall, and ROC AUC.
+    unmatched : DataFrame
+        For each list, the students `without_outcome`, and the outcomes of students `not_listed`.
+    notes : list of str
+
+    Examples
+    --------
+    >>> from fewlabel import api
+    >>> from fewlabel.courses.simulation import simulate_course
+    >>> simulate_course("algebra")
+    >>> checked = api.evaluate(api.predict("starter", "algebra", week=4), "algebra", positive="dropout")
+    >>> list(checked.scores.index[:2])
+    ['the list', 'fewest active days']
+    """
+
+    findings: list[str]
+    scores: pd.DataFrame
+    calibration: pd.DataFrame
+    groups: pd.DataFrame
+    unmatched: pd.DataFrame
+    notes: list[str]
+    origins: dict[str, dict[str, object]] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        shown = pd.DataFrame({f"Found in top {self.scores['k'].iloc[0]}": self.scores["found"].round().astype(int)})
+        titles = {"precision_at_k": "Precision", "recall_at_k": "Recall", "roc_auc": "ROC AUC"}
+        for name, title in titles.items():
+            ends = self.scores[[name, f"{name}_low", f"{name}_high"]].to_numpy()
+            shown[title] = ["-" if np.isnan(one[0]) else "{:.2f} ({:.2f} to {:.2f})".format(*one) for one in ends]
+        parts = ["\n".join(self.findings), f"With 95% intervals:\n{shown.to_string()}"]
+        for title, table in (("Calibration", self.calibration), ("By group", self.groups)):
+            if len(table):
+                table = table.drop(columns="list") if len(self.origins) == 1 else table
+                table = table.rename(columns=lambda name: name.replace("_", " "))
+                parts.append(f"{title}:\n" + table.to_string(index=False, float_format="{:.2f}".format, na_rep="-"))
+        return "\n\n".join([*parts, "\n".join(self.notes)])
+
+
+@dataclass
+class _Ranking:
+    """A list or a rule, with a value for each student of the `Truth`."""
+
+    name: str
+    rank: Array  # NaN for a student who is not on it
+    risk: Array  # as the rank, but with equal scores tied
+    probability: Array | None = None
+    is_cut: bool = False  # it has only the top of its class
+
+
+def check_lists(
+    sources: Sequence[Path | pd.DataFrame],
+    outcomes: Path | pd.DataFrame,
+    options: OutcomeOptions,
+    *,
+    top: int | None = None,
+    by: Sequence[str] = (),
+    course: Path | None = None,
+    week: int | None = None,
+) -> Evaluation:
+    params.whole("top", top, 1, optional=True)
+    lists = _named_apart(sources)
+    rules = CourseRules.find(course, outcomes, lists, week)
+    truth = read_truth(rules.outcomes() if rules and rules.has(outcomes) else outcomes, lists[0], options)
+    if options.only_positives:
+        truth = _with_the_others(truth, lists)
+    rankings, unmatched, notes = [], {}, list(truth.notes)
+    for saved in lists:
+        places = positions_in(truth.ids, saved.ids, saved.name)
+        rankings.append(_ranking(saved, places, truth, top))
+        unmatched[saved.name] = _unmatched(saved, places, truth, rankings[-1], notes)
+
+    is_common = ~np.isnan(truth.is_positive)
+    for ranking in rankings:
+        is_common &= ~np.isnan(ranking.rank) | ranking.is_cut
+    if rules:
+        is_common &= rules.enrolled(truth.ids)
+        rankings += [_Ranking(name, -risk, risk) for name, risk in rules.risks(truth.ids).items()]
+        notes += rules.notes
+    positive = truth.is_positive[is_common] == 1
+    if positive.all() or not positive.any():
+        raise UserError(
+            f"Of the {len(positive):,} students who are on every list and have an outcome, {positive.sum():,} had "
+            f"{truth.outcome}. A list can be judged only if some had it and some had not."
+        )
+    shortest = min(int((~np.isnan(ranking.rank[is_common])).sum()) for ranking in rankings)
+    is_any_cut = any(ranking.is_cut for ranking in rankings)
+    k = min(top or (shortest if is_any_cut else usual_top(len(positive))), shortest)
+    groups = _groups(lists, truth, rules, by, is_common)
+    checked = _evaluation(rankings, len(lists), is_common, positive, k, truth.outcome, groups)
+    checked.unmatched, checked.notes = pd.DataFrame(unmatched).T, notes
+    checked.origins = {saved.name: saved.origin for saved in lists}
+    return checked
+
+
+def _named_apart(sources: Sequence[Path | pd.DataFrame]) -> list[SavedList]:
+    if not len(sources):
+        raise UserError("Give at least one list.")
+    lists = [read_list(source) for source in sources]
+    if len({saved.name for saved in lists}) < len(lists):
+        for number, (saved, source) in enumerate(zip(lists, sources), start=1):
+            saved.name = f"{number}: {source}" if isinstance(source, Path) else f"list {number}"
+    return lists
+
+
+def _with_the_others(truth: Truth, lists: list[SavedList]) -> Truth:
+    ids = truth.ids
+    for saved in lists:
+        if len(saved.rows) < saved.origin.get("students", 0) and not saved.origin.get("is_part"):
+            raise UserError(f"{saved.name} has only the top, so the class is not known. Give the whole list.")
+        ids = pd.concat([ids, saved.ids[positions_in(ids, saved.ids, saved.name) < 0].astype(str)], ignore_index=True)
+    is_positive = pd.Series(truth.is_positive).reindex(ids.index).fillna(0).to_numpy()
+    return Truth(ids, is_positive, truth.columns.reindex(ids.index), truth.outcome, truth.notes)
+
+
+def _ranking(saved: SavedList, places: Array, truth: Truth, top: int | None) -> _Ranking:
+    rows, is_found = saved.rows, places >= 0
+    if np.isnan(truth.is_positive[places[is_found]]).all():
+        raise UserError(f"Nobody in {saved.name}, such as '{saved.ids.iloc[0]}', has a known outcome.")
+
+    def spread(values: pd.Series) -> Array:
+        by_student = np.full(len(truth.ids), np.nan)
+        by_student[places[is_found]] = values[is_found]
+        return by_student
+
+    # Under group thresholds, the score is not what ranks.
+    risk = rows["score"] if rows["score"].is_monotonic_decreasing else -rows["rank"]
+    has_predictions = "prediction" in rows and rows["prediction"].notna().any()
+    named = saved.origin.get("positive")
+    is_about_it = named is None or f"'{named}'".casefold() in truth.outcome.casefold()
+    probability = spread(rows["score"]) if has_predictions and is_about_it else None
+    is_head = rows["rank"].max() == len(rows) and not saved.origin.get("is_part")
+    if "students" in saved.origin:
+        is_cut = len(rows) < saved.origin["students"]
+    else:  # a CSV file does not say
+        is_short = len(rows) < len(truth.ids) / 2 or top == len(rows) < len(truth.ids)
+        is_cut = is_short and rows["score"].min() > _LOW_SCORE * rows["score"].max()
+    return _Ranking(saved.name, spread(rows["rank"]), spread(risk), probability, is_cut and is_head)
+
+
+def _unmatched(saved: SavedList, places: Array, truth: Truth, ranking: _Ranking, notes: list[str]) -> dict[str, int]:
+    without_outcome = saved.ids[(places < 0) | np.isnan(truth.is_positive[places])]
+    not_listed = truth.ids[np.isnan(ranking.rank) & ~np.isnan(truth.is_positive)]
+
+    def counted(ids: pd.Series) -> str:
+        named = ", ".join(map(str, ids[:_MOST_NAMED])) + (" and more" if len(ids) > _MOST_NAMED else "")
+        return f"{len(ids):,} ({named})" if len(ids) else "0"
+
+    notes.append(
+        f"{saved.name}: unmatched, with no known outcome: {counted(without_outcome)}. "
+        f"With an outcome, but not on the list: {counted(not_listed)}."
+    )
+    if ranking.is_cut:
+        notes.append(
+            f"{saved.name} is taken to be only the top of its class, so the students who are not on it count as "
+            "ranked below, and it has no ROC AUC. For that, write the list without --top."
+        )
+    return {"without_outcome": len(without_outcome), "not_listed": len(not_listed)}
+
+
+def _groups(
+    lists: list[SavedList], truth: Truth, rules: CourseRules | None, by: Sequence[str], is_common: Array
+) -> dict[str, Array]:
+    """From the outcomes' other columns, the roster, and what the lists carry. By default, the protected attributes."""
+    tables = [truth.columns, *([rules.roster(truth.ids)] if rules else [])]
+    for saved in lists:
+        if not (len(saved.rows) < is_common.sum()):  # or its groups would be known only for the top
+            carried = saved.rows.drop(columns=[saved.ids.name, *HEADINGS], errors="ignore")
+            tables.append(carried.reindex(positions_in(saved.ids, truth.ids, saved.name)).reset_index(drop=True))
+    table = pd.concat(tables, axis=1)[is_common]
+    table = table.loc[:, ~table.columns.duplicated()]
+    declared = match_names([name for saved in lists for name in saved.origin.get("sensitive", [])], table.columns)
+    found = match_names(by, table.columns)
+    for name in set(by) - found.keys():
+        raise unknown("column of groups", name, table.columns)
+    names = (
+        found.values()
+        if by
+        else [name for name in table if name in declared.values() or is_protected(name, table[name])]
+    )
+    reader, groups = CellReader(table, Hints()), {}
+    for name in map(str, names):
+        if table[name].notna().any():
+            column = sensitive_of(name, reader, None, blur=False)
+            groups[name] = without_small_groups(column.groups(reader.read(column.column, training=True)), None)
+    return groups
+
+
+def _evaluation(
+    rankings: list[_Ranking],
+    n_lists: int,
+    is_common: Array,
+    positive: Array,
+    k: int,
+    outcome: str,
+    groups: dict[str, Array],
+) -> Evaluation:
+    lines, bands, by_group, first = {}, [], [], rankings[0]
+    for place, ranking in enumerate(rankings):
+        in_top, risk = (
+            scores.in_top(-np.where(np.isnan(ranking.rank), np.inf, ranking.rank)[is_common], k),
+            ranking.risk[is_common],
+        )
+        line = lines[ranking.name] = _top_scores(in_top, positive, k)
+        if not ranking.is_cut:
+            line |= _ends("roc_auc", scores.roc_auc(positive, risk), *scores.roc_auc_interval(positive, risk))
+        if place and not ranking.is_cut and not first.is_cut:
+            line |= _ends("auc_gain", *scores.roc_auc_gain(positive, risk, first.risk[is_common]))
+        if ranking.probability is not None and not ranking.is_cut:
+            probability = ranking.probability[is_common]
+            sizes, said, happened = scores.reliability(positive, probability)
+            line["brier"] = np.mean((probability - positive) ** 2)
+            line["calibration_error"] = np.average(np.abs(said - happened), weights=sizes)
+            bands += [(ranking.name, *band) for band in zip(sizes, said, happened)]
+        for column, values in groups.items() if place < n_lists else []:
+            for group, own in sorted(pd.Series(values).groupby(values).indices.items()):
+                auc = np.nan if ranking.is_cut else scores.roc_auc(positive[own], risk[own])
+                recall = float(scores.ratio(in_top[own] @ positive[own], positive[own].sum()))
+                by_group.append(
+                    (ranking.name, column, group, len(own), positive[own].mean(), in_top[own].mean(), recall, auc)
+                )
+    table = pd.DataFrame.from_dict(lines, orient="index")
+    table = table.reindex(columns=list(dict.fromkeys([*table, "roc_auc", "roc_auc_low", "roc_auc_high"])))
+    return Evaluation(
+        _findings(table, n_lists, positive, outcome),
+        table,
+        pd.DataFrame(bands, columns=["list", "students", "mean_score", "observed"]),
+        pd.DataFrame(
+            by_group, columns=["list", "column", "group", "students", "had_outcome", "in_top", "recall_at_k", "roc_auc"]
+        ),
+        pd.DataFrame(),
+        [],
+    )
+
+
+def _ends(name: str, value: float, low: float, high: float) -> dict[str, float]:
+    return {name: value, f"{name}_low": low, f"{name}_high": high}
+
+
+def _top_scores(in_top: Array, positive: Array, k: int) -> dict[str, float]:
+    found, n_positive = float(in_top @ positive), int(positive.sum())
+    return (
+        {"students": len(positive), "k": k, "found": found, "by_chance": k * positive.mean()}
+        | _ends("precision_at_k", found / k, *scores.share_interval(found, k))
+        | _ends("recall_at_k", found / n_positive, *scores.share_interval(found, n_positive))
+    )
+
+
+def _findings(table: pd.DataFrame, n_lists: int, positive: Array, outcome: str) -> list[str]:
+    findings, first = [], table.index[0]
+    for name, line in table[:n_lists].iterrows():
+        found = found_in_top(line["found"], int(line["k"]), positive.mean(), outcome)
+        findings.append(f"{name}: {found}" if n_lists > 1 else found)
+    if len(rules := table[n_lists:]):
+        best = rules["found"].idxmax()
+        findings.append(f"The best simple rule, {best}, would find {rules['found'][best]:,.0f}.")
+    for name, line in table[1:n_lists].dropna(subset=table.filter(["auc_gain"]).columns).iterrows():
+        if "auc_gain" in line:
+            gain, low, high = line[["auc_gain", "auc_gain_low", "auc_gain_high"]]
+            verdict = "better than" if low > 0 else "worse than" if high < 0 else "no differently, beyond chance, from"
+            findings.append(f"{name} ranks {verdict} {first}: ROC AUC {gain:+.3f} ({low:+.3f} to {high:+.3f}).")
+    same = "on every list " if n_lists > 1 else ""
+    findings.append(
+        f"This counts the {len(positive):,} students {same}whose outcome is known, of whom {positive.sum():,} had it."
+    )
+    return findings
