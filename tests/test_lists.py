@@ -47,6 +47,8 @@ def test_course_reasons_state_the_students_own_facts():
     assert "Not seen for 12 days (most were seen within 1)" in list(reasons.loc["A"])
     assert list(reasons.loc["J"].dropna()) == ["Essay not handed in (90% have)"]
     assert list(reasons.loc["I"].dropna()) == ["Essay marked 20 (class median 70)"]
+    grades[-2:].assign(submitted="2026-10-01", due="2026-10-02").to_csv(folder / "grades.csv", index=False)
+    assert "median" not in api.predict("starter", folder).to_csv()  # it would give the other mark away
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
@@ -102,10 +104,16 @@ def test_students_who_left_are_not_on_a_tables_list(model):
     has_left = TERM.index % 10 == 0
     stayed = set(TERM["StudentID"][~has_left])
     assert set(api.predict(model, TERM.assign(Left=np.where(has_left, "2026-10-01", None)))["StudentID"]) == stayed
+    days = np.where(has_left, "46300", "31/12/9999")
+    assert set(api.predict(model, TERM.assign(left=days))["StudentID"]) == stayed
+    with pytest.raises(UserError, match="'tbc'"):
+        api.predict(model, TERM.assign(left=np.where(TERM.index == 1, "TBC", days)))
     status = TERM.assign(Status=np.where(has_left, "Withdrawn", "Active"))
     assert set(api.predict(model, status, left="Status=withdrawn")["StudentID"]) == stayed
     with pytest.raises(UserError, match="has left"):
         api.predict(model, status, left="Status")
+    with pytest.raises(UserError, match="Did you mean 'withdrawn'"):
+        api.predict(model, status, left="Status=Withdrew")
 
 
 def test_the_scores_of_an_evaluation_are_right(model, cli):
@@ -147,6 +155,7 @@ def test_outcomes_in_other_forms(model):
         (ids.assign(Result=np.where(drops_out, TERM["Tutor"], "Pass")), {"positive": "=North,South"}),
         (ids.assign(Mark=np.where(drops_out, 30, 70)), {"positive": "fail", "pass_mark": 40}),
         (ids.assign(Result="left")[drops_out], {"positive": "left", "only_positives": True}),
+        (ids[drops_out], {"positive": "left", "only_positives": True}),
     ]
     for outcomes, options in forms:
         # These outcomes have other names than the model's, so its probabilities are not judged.
@@ -154,6 +163,9 @@ def test_outcomes_in_other_forms(model):
         pd.testing.assert_frame_equal(scores, expected.drop(columns=["brier", "calibration_error"]))
     with pytest.raises(UserError, match="only_positives"):
         api.evaluate(ranked, forms[2][0], positive="left")
+    api.predict(model, TERM, top=20, out="top.csv")
+    with pytest.raises(UserError, match="only the top"):
+        api.evaluate("top.csv", forms[2][0], **forms[2][1])
     with pytest.raises(UserError, match="two different outcomes"):
         api.evaluate(ranked, pd.concat([TERM, TERM[:9].assign(Outcome="dropout")]), positive="dropout")
 

@@ -130,7 +130,7 @@ def check_lists(
     groups = _groups(lists, truth, rules, by, is_common)
     checked = _evaluation(rankings, len(lists), is_common, positive, k, truth.outcome, groups)
     checked.unmatched, checked.notes = pd.DataFrame(unmatched).T, notes
-    checked.origins = {saved.name: saved.origin for saved in lists}
+    checked.origins = {saved.name: saved.origin | {"outcome": truth.outcome} for saved in lists}
     return checked
 
 
@@ -147,11 +147,16 @@ def _named_apart(sources: Sequence[Path | pd.DataFrame]) -> list[SavedList]:
 def _with_the_others(truth: Truth, lists: list[SavedList]) -> Truth:
     ids = truth.ids
     for saved in lists:
-        if len(saved.rows) < saved.origin.get("students", 0) and not saved.origin.get("is_part"):
-            raise UserError(f"{saved.name} has only the top, so the class is not known. Give the whole list.")
+        is_short = len(saved.rows) < saved.origin["students"] if saved.origin else _has_no_low_score(saved)
+        if is_short and not saved.origin.get("is_part"):
+            raise UserError(f"{saved.name} has only the top, so the class is not known. Give the whole list, as .xlsx.")
         ids = pd.concat([ids, saved.ids[positions_in(ids, saved.ids, saved.name) < 0].astype(str)], ignore_index=True)
     is_positive = pd.Series(truth.is_positive).reindex(ids.index).fillna(0).to_numpy()
     return Truth(ids, is_positive, truth.columns.reindex(ids.index), truth.outcome, truth.notes)
+
+
+def _has_no_low_score(saved: SavedList) -> bool:
+    return bool(saved.rows["score"].min() > _LOW_SCORE * saved.rows["score"].max())
 
 
 def _ranking(saved: SavedList, places: Array, truth: Truth, top: int | None) -> _Ranking:
@@ -168,14 +173,14 @@ def _ranking(saved: SavedList, places: Array, truth: Truth, top: int | None) -> 
     risk = rows["score"] if rows["score"].is_monotonic_decreasing else -rows["rank"]
     has_predictions = "prediction" in rows and rows["prediction"].notna().any()
     named = saved.origin.get("positive")
-    is_about_it = named is None or f"'{named}'".casefold() in truth.outcome.casefold()
+    is_about_it = named is None or f"'{named}'".casefold() == truth.outcome.casefold()
     probability = spread(rows["score"]) if has_predictions and is_about_it else None
     is_head = rows["rank"].max() == len(rows) and not saved.origin.get("is_part")
     if "students" in saved.origin:
         is_cut = len(rows) < saved.origin["students"]
     else:  # a CSV file does not say
-        is_short = len(rows) < len(truth.ids) / 2 or top == len(rows) < len(truth.ids)
-        is_cut = is_short and rows["score"].min() > _LOW_SCORE * rows["score"].max()
+        is_short = len(rows) < 0.75 * len(truth.ids) or top == len(rows) < len(truth.ids)
+        is_cut = is_short and _has_no_low_score(saved)
     return _Ranking(saved.name, spread(rows["rank"]), spread(risk), probability, is_cut and is_head)
 
 

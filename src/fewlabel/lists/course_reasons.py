@@ -8,6 +8,7 @@ import pandas as pd
 from fewlabel.arrays import Array
 from fewlabel.courses.features import TOPICS, TYPICAL, Snapshot
 from fewlabel.data.encoding import is_category
+from fewlabel.data.privacy import FEWEST_STUDENTS
 from fewlabel.evaluation.shapley import sampled_effects
 from fewlabel.lists.reasons import chosen_reasons, is_background, percent
 
@@ -141,12 +142,16 @@ def _late(seen: Snapshot) -> Array:
 
 
 def _marks(seen: Snapshot) -> Array:
-    scores = seen.work.scores
+    scores, n_marks = seen.work.scores, (~np.isnan(seen.work.scores)).sum(axis=0)
     distance, medians = _against_medians(scores)
     distance = distance / np.maximum(pd.DataFrame(scores).std().fillna(1).to_numpy(float), 1e-9)
 
     def words(student: int) -> str:
         piece = distance[student].argmin()
-        return f"{seen.work.names[piece]} marked {scores[student, piece]:.4g} (class median {medians[piece]:.4g})"
+        said, n_marked = f"{seen.work.names[piece]} marked {scores[student, piece]:.4g}", n_marks[piece]
+        if n_marked < FEWEST_STUDENTS:  # a median would give a classmate's mark away
+            return f"{said} (below the few others that are marked so far)"
+        of_whom = "class median" if n_marked >= len(scores) / 2 else f"the {n_marked:,} marked so far have a median of"
+        return f"{said} ({of_whom} {medians[piece]:.4g})"
 
     return _first((distance.min(axis=1, initial=0) < 0, words))

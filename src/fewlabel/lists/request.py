@@ -45,7 +45,7 @@ class Request:
         if self.out and (self.out.is_dir() or is_input):
             raise UserError(f"{self.out} is the input file or a folder. Choose another name for the list.")
         if self.is_course and self.table_options != TableOptions():
-            raise UserError("A course folder says how it is read in its course.yaml, and takes no option for that.")
+            raise UserError("That option is for a table. A course has course.yaml, and its roster says who has left.")
         if self.week is not None and not self.is_course:
             raise UserError("A week is for a course folder.")
 

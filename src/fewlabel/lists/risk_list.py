@@ -69,9 +69,8 @@ class RiskList:
             counts.get(change, 0) for change in ("new", "still", "rising", "recovering", "gone")
         )
         sentences = [
-            f"Since the last list, {new:,} are new to the top {self.top:,} and {still:,} are still in it. "
-            f"{recovering:,} have moved out of it, and {rising:,} on this list are rising towards it. "
-            f"{gone:,} are no longer in the class."
+            f"Since the last list: {new:,} new to the top {self.top:,}, {still:,} still in it, {recovering:,} moved "
+            f"out of it, {rising:,} on this list rising towards it, and {gone:,} no longer in the class."
         ]
         for change, title in (("recovering", "Moved out of the top"), ("gone", "No longer in the class")):
             if len(ids := self.departures.loc[self.departures["change"] == change, self.id]):

@@ -44,6 +44,8 @@ def read_list(source: Path | pd.DataFrame, name: str = "the list") -> SavedList:
     id_column = _id_column(rows, origin)
     reader = CellReader(rows, Hints(), "point")
     numbers = {ours: reader.read(reader.learn_number(ours), training=True) for ours in headings}
+    if (numbers["score"] > 1).any():  # a spreadsheet showed them as percentages
+        numbers["score"] = numbers["score"] / 100
     rows = rows.assign(**numbers)[[id_column, *rows.columns.drop(id_column)]]
     rows = rows.dropna(subset=["rank"]).sort_values("rank", kind="stable", ignore_index=True)
     if rows["rank"].duplicated().any() or as_text(rows[id_column]).dropna().duplicated().any():

@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from fewlabel.arrays import Array
 from fewlabel.data.encoding import is_category
+from fewlabel.data.privacy import FEWEST_STUDENTS
 from fewlabel.lists.reasons import chosen_reasons, is_background, percent
 from fewlabel.lists.risk_list import REASONS
 from fewlabel.model.effects import column_effects
@@ -75,7 +76,7 @@ class _Class:
     def _words(self, column: int, values: pd.Series, cells: pd.Series) -> Array:
         others, name = self.features.iloc[:, column], values.name
         said = f"{name} is " + _shown(cells).mask(values.isna(), "blank")
-        if self.is_small:
+        if self.is_small or 0 < others.count() < FEWEST_STUDENTS:  # a median would give a classmate's value away
             usual = self.classifier.encoder_.fill_[column]
             usual = f"the commonest was {usual}" if is_category(values) else f"the mean was {usual:,.4g}"
             return (said + f" (at training {usual})").to_numpy()

@@ -1,6 +1,5 @@
 """The list for a table with a row for each student."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,9 +10,10 @@ import pandas as pd
 
 from fewlabel.arrays import Array
 from fewlabel.data.schema import find_columns, renamed
-from fewlabel.errors import UserError, unknown
+from fewlabel.errors import UserError
+from fewlabel.lists.leavers import leavers
 from fewlabel.lists.risk_list import REASONS, RiskList, ranked_rows
-from fewlabel.reading.cells import as_text, categories, key, place
+from fewlabel.reading.cells import as_text, place
 from fewlabel.reading.columns import Hints
 from fewlabel.reading.files import RawTable, read_frame, read_table
 from fewlabel.reading.headings import match_names
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
     from fewlabel.model import Model, Scored
 
 _FEWEST_NAMES = 5  # fewer rows cannot show that a column names them
-_HAS_LEFT = r"yes|y|true|1|x|\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}\b.*"
-_HAS_NOT_LEFT = r"no|n|false|0"
 
 
 @dataclass
@@ -57,7 +55,9 @@ def table_list(model: "Model", source: Path | pd.DataFrame, options: TableOption
         else:
             ids = pd.Series(list(source.index[rows.index]), name="index")
         students = _students(rows, ids, id_column, model.schema.names).to_numpy()
-        has_left = np.isin(students, students[_has_left(rows, options.left, model)])
+        has_left = np.isin(
+            students, students[leavers(rows, options.left, [*model.schema.names, model.schema.target], raw.remarks)]
+        )
         stays = np.flatnonzero(~has_left)
         if not len(stays):
             raise UserError("Every student of the file has left, so there is nobody to list.")
@@ -82,26 +82,6 @@ def table_list(model: "Model", source: Path | pd.DataFrame, options: TableOption
 
 def _skip(raw: RawTable, positions: Array, why: str) -> None:
     raw.skipped |= dict.fromkeys(sorted(raw.rows.index[positions]), why)
-
-
-def _has_left(rows: pd.DataFrame, left: str | None, model: "Model") -> Array:
-    """By the column that the user names; or by one called `left`, if it is plainly that and not the model's own."""
-    name, _, values = (left or "left").partition("=")
-    found, nobody = match_names([name], rows.columns), np.zeros(len(rows), bool)
-    if left and not found:
-        raise unknown("column of those who left", name, rows.columns)
-    if not left and (not found or match_names([name], [*model.schema.names, model.schema.target])):
-        return nobody
-    cells = pd.Series(categories(rows[found[name]]), dtype=object).fillna("no")
-    if values:
-        return cells.isin([key(value) for value in [values, *values.split(",")]]).to_numpy()
-    others = [cell for cell in cells.unique() if not re.fullmatch(f"{_HAS_LEFT}|{_HAS_NOT_LEFT}", cell)]
-    if left and others:
-        raise UserError(
-            f"Does '{others[0]}' in '{name}' mean that a student has left? "
-            f"Name the values that do, as in {name}=Withdrawn."
-        )
-    return nobody if others else cells.str.fullmatch(_HAS_LEFT).to_numpy(bool)
 
 
 def _students(rows: pd.DataFrame, ids: pd.Series, id_column: str | None, features: list[str]) -> pd.Series:

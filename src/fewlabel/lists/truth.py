@@ -1,5 +1,6 @@
 """What happened to the students of a list."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -51,6 +52,8 @@ def read_truth(source: Path | pd.DataFrame, first: SavedList, options: OutcomeOp
         raw = read_frame(source.reset_index(drop=not has_ids_in_index or source.index.name in source))
     rows = raw.rows.reset_index(drop=True)
     id_column = _id_column(rows, first, options.id)
+    if options.only_positives and rows.shape[1] == 1:
+        rows["outcome"] = options.positive[0].split(",")[0]
     target = _target(rows.drop(columns=id_column), first, options)
     is_positive, outcome, notes = _positives(rows, target, options)
 
@@ -119,7 +122,8 @@ def _positives(rows: pd.DataFrame, target: str, options: OutcomeOptions) -> tupl
         ]
     except UserError as error:
         text = str(error).replace("dataset.positive", "--positive").replace("dataset.pass_mark", "--pass-mark")
-        raise UserError(text.split(" If so, say")[0] + " Correct the file." * (" If so, say" in text)) from None
+        # The other options that these messages name are those of training.
+        raise UserError(re.sub(r" (If so, say|If it means|Say which).*", " Correct the file.", text)) from None
     y, classes = found[0].y[: len(rows)], found[0].classes
     is_positive = np.where(y == UNLABELLED, np.nan, np.isin(y, [one.positive for one in found]))
     return is_positive, " or ".join(f"'{classes[one.positive]}'" for one in found), found[0].notes

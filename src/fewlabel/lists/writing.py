@@ -46,7 +46,8 @@ def write_list(ranked: RiskList, path: Path, per: str | None = None) -> list[Pat
             _WRITERS[suffix](own, partial)
     # A tutor who has no students any more must not be sent last week's.
     for file in sorted(folder.iterdir()) if per else []:
-        if file not in files and file.suffix == suffix and _is_list(file, ranked.carried):
+        is_stale = file.with_suffix(suffix) not in files
+        if is_stale and file.suffix in ENDINGS and _is_list(file, ranked.carried):
             file.unlink()
     return list(files)
 
@@ -98,7 +99,11 @@ def _is_list(path: Path, carried: list[str]) -> bool:
                 return False
     except Exception:  # whatever cannot be read as a list is none
         return False
-    return headings[1:7] == HEADINGS[:6] and set(headings[7:]) <= {*HEADINGS, *carried}
+    return headings[1:7] == HEADINGS[:6] and set(headings[7:]) <= {
+        *HEADINGS,
+        *carried,
+        *(f"{name} (carried)" for name in HEADINGS),
+    }
 
 
 def _write_page(ranked: RiskList, path: Path) -> None:

@@ -19,6 +19,8 @@ def log_evaluation(store: Store, checked: Evaluation, uri: str | None = None) ->
     for name, origin in checked.origins.items():
         if not uri and origin.get("model") == "starter" and len(checked.origins) > 1:
             continue
+        if origin.get("is_part"):
+            raise UserError(f"{name} is one tutor's part. Log the list of the whole class.")
         is_registered = "version" in origin and origin["model"] != "starter"
         address = uri or (f"models:/{origin['model']}/{origin['version']}" if is_registered else "")
         with finding(store, address):
@@ -42,6 +44,7 @@ def log_evaluation(store: Store, checked: Evaluation, uri: str | None = None) ->
             client.log_batch(run_id, metrics)
             client.set_terminated(run_id)
             auc = f"; ROC AUC {line['roc_auc']:.3f}" if "roc_auc" in line else ""
-            words = f"{line['found']:.0f} of the top {line['k']:.0f}, against {line['by_chance']:.0f} at random{auc}"
+            words = f"{line['found']:.0f} of the top {line['k']:.0f} had {origin['outcome']}"
+            words += f", against {line['by_chance']:.0f} at random{auc}"
             client.set_model_version_tag(version.name, version.version, f"list.{as_of}", words)
     return [f"models:/{version.name}/{version.version}" for version in versions.values()]
