@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from fewlabel.errors import UserError
+from fewlabel.errors import UserError, reworded
 from fewlabel.reading.cells import as_text
 from fewlabel.reading.columns import CellReader, Hints
 from fewlabel.reading.files import read_table
@@ -43,7 +43,8 @@ def read_list(source: Path | pd.DataFrame, name: str = "the list") -> SavedList:
     rows.attrs = {}
     id_column = _id_column(rows, origin)
     reader = CellReader(rows, Hints(), "point")
-    numbers = {ours: reader.read(reader.learn_number(ours), training=True) for ours in headings}
+    with reworded(lambda text: f"In {name}: {text.partition(' If it means')[0]}"):
+        numbers = {ours: reader.read(reader.learn_number(ours), training=True) for ours in headings}
     if (numbers["score"] > 1).any():  # a spreadsheet showed them as percentages
         numbers["score"] = numbers["score"] / 100
     rows = rows.assign(**numbers)[[id_column, *rows.columns.drop(id_column)]]

@@ -95,6 +95,8 @@ def _target(rows: pd.DataFrame, first: SavedList, options: OutcomeOptions) -> st
     usual = [first.origin.get("target", "outcome"), "outcome"]
     if name := _named(rows, options.target, usual, "column of outcomes"):
         return name
+    if rows.shape[1] == 0:
+        raise UserError("The file has ids and no outcomes. If it names only those who had one, add --only-positives.")
     wanted = {key(part) for name in options.positive for part in [name, *name.split(",")]}
     fitting = [name for name, cells in rows.items() if wanted & set(categories(cells))]
     if len(fitting) != 1 and rows.shape[1] != 1:
@@ -109,6 +111,8 @@ def _positives(rows: pd.DataFrame, target: str, options: OutcomeOptions) -> tupl
     written = set(categories(rows[target]))
     names = [part for name in options.positive for part in ([name] if key(name) in written else name.split(","))]
     cells = rows[[target]]
+    if written <= {None}:
+        raise UserError(f"The column '{target}' has no outcome in it.")
     if options.pass_mark is None and len(written - {None} - set(map(key, names))) == 0:
         if not options.only_positives:
             raise UserError(
