@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.common import RATIOS, REAL, Split, keep, scored, show, splits, table
 from fewlabel import AutoSSL, Supervised
-from fewlabel.data.splits import hide_labels
+from fewlabel.data.hiding import hide_labels
 from fewlabel.evaluation.scores import reliability
 from fewlabel.methods.sslearn_peer import SslearnPeer
 from fewlabel.trees import RandomForest
@@ -63,8 +63,8 @@ def _measures(split: Split) -> Iterator[tuple[str, dict[str, Any]]]:
                 f"sslearn {name} dt",
                 scored(SslearnPeer(DecisionTreeClassifier(), name=name, random_state=split.seed), split),
             )
-        except ValueError:  # Rel-Rasco crashes with one label a class; Rasco stands in, so no fold is lost
-            yield f"sslearn {name} dt", scored(SslearnPeer(DecisionTreeClassifier(), random_state=split.seed), split)
+        except ValueError:  # Rel-Rasco crashes with one label a class
+            yield f"sslearn {name} dt", {"f1_macro": np.nan}
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ from fewlabel import AutoSSL, FewLabelClassifier, GroupThresholds
 from fewlabel.data.splits import Fold, Protocol, make_folds
 from fewlabel.data.table import Table
 from fewlabel.evaluation import fairness, scores
+from fewlabel.recipe.decision import unseen_proba
 
 CASES: dict[str, tuple[str, dict[str, Any]]] = {
     "dropout, gender": ("dropout", {}),
@@ -32,6 +33,8 @@ def _predictions(data: Table, fold: Fold) -> dict[str, Any]:
     runner_up = np.where(
         np.arange(len(plain.classes_)) == positive, 0, plain.predict_proba(test) * plain.method_.decision_weights_
     ).argmax(axis=1)
+    # As ours are, its thresholds are set on the scores of rows whose labels the model had not seen.
+    unseen = unseen_proba(plain.method_, plain.encoder_.transform(X), fold.y, AutoSSL.fit, every_row=True)
     for constraint in GAPS:
         ours = FewLabelClassifier(
             AutoSSL(), fairness=GroupThresholds(constraint), positive=positive, random_state=fold.seed
@@ -39,17 +42,11 @@ def _predictions(data: Table, fold: Fold) -> dict[str, Any]:
         found[f"ours {constraint}"] = ours.fit(X, fold.y, groups).predict(test, test_groups)
         peer = ThresholdOptimizer(estimator=_Score(), constraints=constraint, prefit=True, predict_method="predict")
         try:
-            peer.fit(
-                plain.predict_proba(X[known])[:, [positive]],
-                fold.y[known] == positive,
-                sensitive_features=groups[known],
-            )
-            chosen = peer.predict(
-                plain.predict_proba(test)[:, [positive]], sensitive_features=test_groups, random_state=0
-            )
-            found[f"fairlearn {constraint}"] = np.where(chosen, positive, runner_up)
+            peer.fit(unseen[known][:, [positive]], fold.y[known] == positive, sensitive_features=groups[known])
         except ValueError:  # it needs both classes labelled in every group
-            found[f"fairlearn {constraint}"] = found["none"]
+            continue
+        chosen = peer.predict(plain.predict_proba(test)[:, [positive]], sensitive_features=test_groups, random_state=0)
+        found[f"fairlearn {constraint}"] = np.where(chosen, positive, runner_up)
     return found
 
 
@@ -78,7 +75,10 @@ def main() -> None:
                 np.unique(data.groups[tested], return_inverse=True)[1],
                 data.schema.positive,
             )
-            for setup in by_fold[0]:
+            for setup in dict.fromkeys(setup for found in by_fold for setup in found):
+                if not all(setup in found for found in by_fold):
+                    print(f"{setup} failed on {case} with seed {seed}, so that seed is not scored for it.")
+                    continue
                 predicted = np.concatenate([found[setup] for found in by_fold])
                 gaps = fairness.gaps(
                     fairness.group_counts(y == positive, predicted == positive, group, group.max() + 1)

@@ -5,7 +5,7 @@ from fairlearn import metrics as fairlearn
 from sklearn import metrics
 
 from fewlabel.evaluation import fairness, scores
-from fewlabel.evaluation.statistics import across_datasets, corrected_t, friedman, holm
+from fewlabel.evaluation.statistics import across_datasets, corrected_t, friedman
 
 
 def gaps(positive, selected, group):
@@ -82,8 +82,11 @@ def test_corrected_t_stays_near_its_level_on_noise_where_the_plain_test_does_not
     assert plain > 0.1
 
 
-def test_holm_on_a_worked_example():
-    np.testing.assert_allclose(holm(np.array([0.01, 0.04, np.nan, 0.03, 0.005])), [0.03, 0.06, np.nan, 0.06, 0.02])
+def test_an_interval_and_its_p_allow_for_the_same_number_of_tests():
+    differences = np.array([0.01, 0.02, 0.03, 0.04, 0.05])
+    alone, among_three = corrected_t(differences, 5), corrected_t(differences, 5, n_tests=3)
+    assert among_three.p == pytest.approx(3 * alone.p)
+    assert (alone.low > 0, alone.p < 0.05, among_three.low > 0, among_three.p < 0.05) == (True, True, False, False)
 
 
 def test_friedman_on_a_worked_example():

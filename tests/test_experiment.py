@@ -52,7 +52,7 @@ def test_gaps_are_for_the_positive_class_of_three_with_text_labels():
         Predictions(predicted[rows], *[predicted[rows] / 2] * 2)
         for rows in (folds[0].test, folds[1].test, folds[2].train)
     ]
-    metrics = summarise(table, folds, [FoldResult(0, [], p, p) for p in seen], [], 50).metrics
+    metrics = summarise(table, folds, [FoldResult(0, [], p, p) for p in seen], [], planned(*QUICK)[0]).metrics
     assert [metrics[f"pooled_{gap}"] for gap in ("dp_diff", "eo_diff", "eo_diff_mean")] == [0.5, 1, 0.5]
 
 

@@ -76,12 +76,12 @@ def test_each_run_of_a_sweep_is_what_hydra_composes(cli):
 def test_the_typed_config_holds_all_that_hydra_composed():
     overrides = ("dataset=oulad", "method=cobc", "fairness=equalized_odds", "cv.folds=3")
     expected = by_hydra(*overrides)
-    del expected["tracking"]["uri"]
+    del expected["tracking"]["uri"], expected["predictions"]  # which are not logged
     assert planned(*overrides)[0].settings() == expected
 
 
 def test_a_deleted_key_has_the_default_that_the_config_gave_it():
-    deleted = [f"~{key}" for key in by_hydra() if key not in GROUPS]
+    deleted = [f"~{key}" for key, value in by_hydra().items() if key not in GROUPS and value is not None]
     assert planned(*deleted) == planned()
 
 

@@ -65,7 +65,7 @@ def test_lists_of_columns(cli):
         ("dataset.sensitive=Sex", "Choose from: Gender"),
         ("dataset.positive=maybe", "Choose from: no, yes"),
         ("hydra/launcher=slurm", "MLflow server"),
-        ("+metrics.x=1", "Unknown key 'metrics.x'"),
+        ("+metrics.x=1", "metrics.x needs a function"),
         ("+cv.x=1", "Unknown key 'cv.x'"),
         ("+dataset.x=1", "Unknown key 'dataset.x'"),
         ("+tracking.x=1", "Unknown key 'tracking.x'"),

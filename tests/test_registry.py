@@ -92,7 +92,7 @@ def test_the_model_loads_without_fewlabel_torch_or_sdv(cli, registered):
     with downloaded(Store(), MODEL) as source:
         folder = shutil.copytree(source, Path("model"))
     assert not any(name in (folder / "requirements.txt").read_text() for name in ("fewlabel", "torch", "sdv"))
-    assert "Labels-only control" in (folder / "model_card.md").read_text()
+    assert "Same method, no pool" in (folder / "model_card.md").read_text()
     code = (
         "import sys\n"
         "class Absent:\n"

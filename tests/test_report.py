@@ -23,18 +23,23 @@ NOISE = np.random.default_rng(0)
 
 
 def study_of(*lines):
-    """Runs with the given macro F1 by fold. Their control scores 0.5 in each."""
+    """Runs with the given macro F1 by fold. Without the pool they score 0.5 in each, and the plain classifier 0.4."""
     runs, details = [], []
     for folds, changes in lines:
         settings = {"dataset.name": "a", "labeled_ratio": "0.1", "seed": "0", "cv.folds": str(len(folds))}
         settings |= {"method": "rasco", "classifier": "dt", "generator": "none", "fairness": "none"} | changes
         tags = {"data.simulated": "false", "fewlabel.code": "c", "data.fingerprint": settings.pop("rows", "f")}
-        metrics = {"folds": len(folds), "constant_folds": settings.pop("constant", 0)}
+        metrics = {
+            "pooled_dp_diff": settings.pop("gap", np.mean(folds)),
+            "folds": len(folds),
+            "constant_folds": settings.pop("constant", 0),
+        }
         runs.append(Run("id", "name", "1", "", settings, tags, metrics))
         scores = {"f1_macro": list(folds), "dp_diff": list(folds)}
-        details.append(
-            {"folds": scores, "control_folds": {"f1_macro": [0.5] * len(folds)}, "labels_used": [5], "rows": 50}
-        )
+        controls = {"control_folds": {"f1_macro": [settings.pop("plain", 0.4)] * len(folds)}}
+        if not settings.pop("old", False):
+            controls["no_pool_folds"] = {"f1_macro": [0.5] * len(folds)}
+        details.append({"folds": scores, **controls, "labels_used": [5], "rows": 50})
     return Study("study", runs, details)
 
 
@@ -48,7 +53,7 @@ def test_ties_are_ties_and_a_constant_run_wins_no_fairness():
     tables = result_tables(study)
     assert (
         tables["f1_macro"][0].wins.to_dict()
-        == tables["dp_diff"][0].wins.to_dict()
+        == tables["pooled_dp_diff"][0].wins.to_dict()
         == {"rasco": 1, "cobc": 1, "setred": 0}
     )
     bold = re.findall(r"textbf\S*\}(\S+)\\\\(\S+)\\end", tables["f1_macro"][0].latex())
@@ -57,7 +62,10 @@ def test_ties_are_ties_and_a_constant_run_wins_no_fairness():
 
 def test_a_long_latex_table_continues_and_loses_no_row():
     text = plain_table("name", "Title", pd.DataFrame({"n": range(70)})).latex()
-    assert re.findall(r"caption\{(.*)\}", text) == ["Title", "Title, continued", "Title, continued"]
+    assert re.findall(r"caption\{(.*)\}", text) == [
+        r"Title.}\label{tab:name",
+        *[r"Table~\ref{tab:name}, continued"] * 2,
+    ]
     assert re.findall(r"(?m)^(\d+) ", text) == [str(n) for n in range(70)]
 
 
@@ -85,7 +93,7 @@ def test_the_findings_name_a_method_that_goes_against_the_mean():
     study = study_of(*((0.5 + change + np.linspace(-0.01, 0.01, 10), {"method": m}) for m, change in changes.items()))
     [answer] = [sentence for sentence in findings(study, None) if sentence.startswith("Did")]
     assert "no, they did harm (-0.050" in answer
-    assert answer.endswith("). On a they clearly helped cobc.")
+    assert answer.endswith("). They clearly helped cobc on a.")
 
 
 def test_a_set_up_with_fewer_ratios_does_not_compete_and_the_findings_say_so():
@@ -95,10 +103,38 @@ def test_a_set_up_with_fewer_ratios_does_not_compete_and_the_findings_say_so():
     assert first.endswith("of 0.650. Set-ups that lack some of its ratios or seeds are left out: 1.")
 
 
+def test_a_run_without_the_true_control_is_not_measured():
+    said = " ".join(findings(study_of(([0.7, 0.8], {"old": True})), None))
+    assert "the same method on the labels alone, averaged over the methods: on a, not measured." in said
+    assert "+0.350" in said  # over the plain classifier
+
+
+def test_fairness_is_won_by_the_pooled_gap():
+    study = study_of(([0.3, 0.3], {"gap": 0.01}), ([0.1, 0.1], {"method": "cobc", "gap": 0.08}))
+    assert result_tables(study)["pooled_dp_diff"][0].wins.to_dict() == {"rasco": 1, "cobc": 0}
+
+
+def test_cells_are_compared_on_the_same_seeds():
+    easy_seed, elsewhere = ([0.9, 0.9], {"seed": "1"}), ([1, 1], {"method": "setred", "seed": "7"})
+    study = study_of(([0.5, 0.5], {}), easy_seed, ([0.6, 0.6], {"method": "cobc"}), elsewhere)
+    [table] = result_tables(study)["f1_macro"]
+    assert table.wins.to_dict() == {"rasco": 0, "cobc": 1, "setred": 0}
+    assert list(table.text.iloc[0, 2:]) == ["0.5000 (0.0000)", "0.6000 (0.0000)", "1.0000 (0.0000)‡"]
+    assert findings(study, None)[0].startswith("On a, cobc dt has the highest")
+
+
+def test_ranks_have_the_plain_classifier_and_count_independent_datasets():
+    datasets = [{"dataset.name": name} for name in ("student_por", "student_mat")]
+    datasets += [{"dataset.name": "oulad", "dataset.module": one, "dataset.presentation": "2013J"} for one in "ABC"]
+    ranks = rank_methods(study_of(*(([0.3 * n] * 2, {"method": str(n)} | own) for n in (1, 2) for own in datasets)))
+    assert ranks.n_datasets == 4
+    assert ranks.ranking.ranks.to_dict() == {"2": 1, "plain classifier": 2, "1": 3}
+
+
 def test_on_pure_noise_nothing_is_told_apart():
     study = study_of(
         *(
-            (NOISE.normal(0.5, 0.05, 10), {"method": m, "dataset.name": d, "rows": d})
+            (NOISE.normal(0.5, 0.05, 10), {"method": m, "dataset.name": d, "rows": d, "plain": 0.5})
             for m in "abcdefgh"
             for d in "wxyz"
         )
@@ -144,10 +180,10 @@ def test_a_whole_report(cli):
     cli("train", "-m", *QUICK, *grid, "hydra.sweeper.controls=true", "tracking.models=false")
     assert "Did synthetic rows help?" in cli("report", "--out", "report")
     page, runs = Path("report/index.html").read_text(), pd.read_csv("report/runs.csv")
-    assert not re.search(r'(src|href)="(?!data:|#)', page)
+    assert not re.search(r'(src|href)="(?!data:|#|tables/|figures/|runs.csv)', page)
     assert "Simulated data" in page
     assert len(runs) == len(stored()) == 30
-    expected = "learning_curves unlabelled synthetic critical_difference wins fairness groups pseudo_labels"
+    expected = "learning_curves unlabelled plain synthetic critical_difference wins fairness groups pseudo_labels"
     assert {path.stem for path in Path("report/figures").glob("*.pdf")} == {
         *expected.split(),
         "synthetic_columns",

@@ -8,17 +8,26 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict, Union, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Union, Unpack
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from fewlabel.data.spec import Protocol, pairs_of
+from fewlabel.data.spec import Labels, Protocol, pairs_of
 from fewlabel.errors import UserError, python_terms, reworded, unknown
+from fewlabel.experiment.card import model_card
 from fewlabel.experiment.events import Listener
-from fewlabel.experiment.from_python import Choice, chosen_parts, course_option, file_option, named_apart, plain
+from fewlabel.experiment.from_python import (
+    Choice,
+    chosen_parts,
+    course_option,
+    file_option,
+    metric_settings,
+    named_apart,
+    plain,
+)
 from fewlabel.experiment.options import unused_groups
-from fewlabel.experiment.run_config import RunConfig, Tracking
+from fewlabel.experiment.run_config import RunConfig, Tracking, section
 from fewlabel.experiment.sweep import Sweep
 from fewlabel.experiment.tables import Tables
 from fewlabel.lists.checking import Evaluation, check_lists
@@ -28,12 +37,11 @@ from fewlabel.lists.truth import OutcomeOptions
 from fewlabel.reading.cells import key
 from fewlabel.reading.columns import Hints
 from fewlabel.reading.files import read_frame
-from fewlabel.report.card import model_card
 from fewlabel.tracking.choice import Comparison
 from fewlabel.tracking.evaluations import log_evaluation
 from fewlabel.tracking.models import load_model
-from fewlabel.tracking.registry import champion, register_champion
-from fewlabel.tracking.runs import Run, finished_runs, read_details
+from fewlabel.tracking.registry import champion, complete_versions, register_champion
+from fewlabel.tracking.runs import Run, finished_runs, read_details, without_superseded
 from fewlabel.tracking.store import Store, folder_uri
 
 if TYPE_CHECKING:
@@ -43,7 +51,15 @@ Data: TypeAlias = Union[pd.DataFrame, "polars.DataFrame", str, os.PathLike[str]]
 StoreLike: TypeAlias = Store | str | os.PathLike[str] | None
 Columns: TypeAlias = str | Sequence[str]
 
-_HEADLINE_SCORES = ["accuracy", "f1_macro", "control_f1_macro", "roc_auc", "pooled_dp_diff", "pooled_eo_diff"]
+_HEADLINE_SCORES = [
+    "accuracy",
+    "f1_macro",
+    "no_pool_f1_macro",
+    "control_f1_macro",
+    "roc_auc",
+    "pooled_dp_diff",
+    "pooled_eo_diff",
+]
 
 
 class DatasetKeys(TypedDict, total=False):
@@ -87,8 +103,8 @@ class Runs(list[Run]):
     >>> runs = api.train(simulate("student"), target="dropout", positive="yes", folds=2)
     >>> runs.notes[0].splitlines()[0]
     'file: 344 rows (no 223, yes 121, unlabelled 0)'
-    >>> list(runs.scores())
-    ['accuracy', 'f1_macro', 'control_f1_macro', 'roc_auc', 'pooled_dp_diff', 'pooled_eo_diff']
+    >>> list(runs.scores())[:5]
+    ['accuracy', 'f1_macro', 'no_pool_f1_macro', 'control_f1_macro', 'roc_auc']
     """
 
     def __init__(self, runs: Iterable[Run] = (), notes: Iterable[str] = ()) -> None:
@@ -178,9 +194,13 @@ def train(
     generator: Choice = None,
     fairness: Choice = None,
     labeled_ratio: float = 1.0,
+    labels: Mapping[str, Any] | None = None,
     folds: int = 10,
     seed: int = 0,
     top_k: int = 50,
+    metrics: Mapping[str, Any] | None = None,
+    importance: bool = False,
+    predictions: str | os.PathLike[str] | None = None,
     n_jobs: int = 1,
     experiment: str = "own_data",
     store_rows: bool = False,
@@ -213,10 +233,18 @@ def train(
         Such as "tvae", and "demographic_parity".
     labeled_ratio : float, default=1.0
         The share of the known outcomes that training may see.
+    labels : dict or None, default=None
+        The command line's `labels.` keys, such as `{"count": 50}` or `{"missing_by": "outcome"}`.
     folds : int, default=10
     seed : int, default=0
     top_k : int, default=50
         The length of the list that `precision_at_k` and `recall_at_k` describe.
+    metrics : dict or None, default=None
+        Your own, by name: a function of a module, or its keys as on the command line.
+    importance : bool, default=False
+        Measure which columns matter.
+    predictions : path or None, default=None
+        A folder that gets each tested row's prediction.
     n_jobs : int, default=1
         Worker processes, or -1 for one on each core. The results are the same.
     experiment : str, default="own_data"
@@ -263,7 +291,11 @@ def train(
                 seed=plain(seed),
                 n_jobs=plain(n_jobs),
                 cv=Protocol(plain(folds)),
+                labels=section(Labels, "labels", plain(dict(labels or {}))),
                 top_k=plain(top_k),
+                metrics={name: metric_settings(metric) for name, metric in (metrics or {}).items()},
+                importance=importance,
+                predictions=None if predictions is None else str(predictions),
                 tracking=Tracking(experiment, store_rows=store_rows),
             )
             configs.append(config)
@@ -272,7 +304,7 @@ def train(
         for group, choice in (("classifier", classifier), ("generator", generator)):
             if choice not in (None, "none") and not any(group not in unused for unused in unused_by_method):
                 raise UserError(f"{group} would not be used, since the method {unused_by_method[0][group]}.")
-        listener, tables = Listener(), Tables(None if frame is None else read_frame(frame, id))
+        listener, tables = Listener("fewlabel.api.train"), Tables(None if frame is None else read_frame(frame, id))
         with Sweep(lambda config: recipes[config.identity()], _address(store), listener, tables) as sweep:
             outcome = sweep.run(named_apart(configs), resume=False)
         if problem := outcome.problem():
@@ -331,6 +363,7 @@ def register(
     if len(datasets) > 1:
         raise UserError(f"The runs are of several datasets ({', '.join(datasets)}). Register those of one at a time.")
     comparison = Comparison.among(candidates, metric, dict(limits or {}), ratio)
+    complete_versions(store)
     best, holder = comparison.best(), champion(store, name)
     if (
         holder
@@ -523,6 +556,7 @@ def report(
     *,
     out: str | os.PathLike[str],
     experiment: str | None = None,
+    metric: str = "f1_macro",
     store: StoreLike = None,
 ) -> Report:
     """Write a study's report: one HTML page, with its tables as CSV and LaTeX and its figures as SVG and PDF.
@@ -535,6 +569,8 @@ def report(
         The folder to write.
     experiment : str or None, default=None
         None means that of the latest run.
+    metric : str, default="f1_macro"
+        The logged metric that the findings, figures and ranks are about.
     store : path, str, Store or None, default=None
         As in `train`.
 
@@ -558,7 +594,8 @@ def report(
         opened = Store(_address(store))
         runs = finished_runs(opened, opened.chosen_experiment(experiment))
     chosen, opened = _with_store(runs)
-    study = Study(chosen[0].params["tracking.experiment"], chosen, read_details(opened, chosen))
+    chosen = without_superseded(chosen)
+    study = Study(chosen[0].params["tracking.experiment"], chosen, read_details(opened, chosen), metric)
     findings = write_report(study, Path(out))
     return Report(study.name, Path(out, "index.html"), findings, study.table_of_runs())
 

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from fewlabel import AutoSSL, CoTraining, LabelSpreading, SelfTraining, Setred, Supervised
-from fewlabel.data.splits import hide_labels
+from fewlabel.data.hiding import hide_labels
 from fewlabel.labels import encode_labels
 from fewlabel.methods.selection import class_quota, most_confident
 from fewlabel.methods.task import Task

@@ -15,8 +15,10 @@ _TICK_INTERVALS = 5  # at most, on each axis
 # In inches.
 WIDTH = 11.0
 _PANEL_HEIGHT = 3.0
-_BELOW_AXES = 0.55  # for ticks and the label
-_ABOVE_AND_BELOW_AXES = 0.9  # for those and the title
+_PHONE_WIDTH = 4.6
+_LEGEND_LINE = 0.17
+_BELOW_AXES = 0.62  # for ticks and the label
+_ABOVE_AND_BELOW_AXES = 0.97  # for those and the title
 _RIGHT_MARGIN = 0.2
 _LEGEND_WIDTH = 2.4
 _LEGEND_GAP = 0.1
@@ -74,6 +76,27 @@ def add_legend(figure: Figure) -> None:
     handles = {label: handle for ax in figure.axes for handle, label in zip(*ax.get_legend_handles_labels())}
     left_edge = 1 - (_LEGEND_WIDTH - _LEGEND_GAP) / WIDTH
     figure.legend(handles.values(), handles.keys(), loc="upper left", bbox_to_anchor=(left_edge, 1), fontsize=8)
+
+
+def stack_for_phone(figure: Figure) -> None:
+    """Put the panels under each other, and the legend below them."""
+    old_width, old_height = figure.get_size_inches()
+    if figure.get_suptitle():  # a single drawing, which only has to be narrower
+        figure.set_size_inches(_PHONE_WIDTH + 1, old_height)
+        figure.axes[0].set_position((0.36, 0.05, 0.28, 0.65))
+        return
+    first = figure.axes[0].get_position()
+    left, axes_height = first.x0 * old_width, first.height * old_height
+    panel_height = axes_height + _ABOVE_AND_BELOW_AXES
+    legend_height = sum(_LEGEND_LINE * (1 + len(legend.get_texts())) for legend in figure.legends)
+    height = panel_height * len(figure.axes) + legend_height
+    figure.set_size_inches(_PHONE_WIDTH, height)
+    for place, ax in enumerate(figure.axes, start=1):
+        bottom, width = height - place * panel_height + _BELOW_AXES, _PHONE_WIDTH - left - _RIGHT_MARGIN
+        ax.set_position((left / _PHONE_WIDTH, bottom / height, width / _PHONE_WIDTH, axes_height / height))
+        ax.title.set_wrap(True)
+    for legend in figure.legends:
+        legend.set_bbox_to_anchor((0, legend_height / height))
 
 
 def rendered(figure: Figure, kind: Literal["svg", "pdf"]) -> bytes:

@@ -1,6 +1,7 @@
 """A run's reliability plot. It is a template because every run has one, and Matplotlib takes longer than a run."""
 
-_SVG = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="-50 -20 370 365" font-family="sans-serif" font-size="12">
+_SVG = """<svg xmlns="http://www.w3.org/2000/svg" width="370" height="365" viewBox="-50 -20 370 365"
+font-family="sans-serif" font-size="12">
 <rect x="-50" y="-20" width="370" height="365" fill="white"/>
 <path d="M0 0V300H300" fill="none" stroke="black"/><path d="M0 300L300 0" stroke="grey" stroke-dasharray="4"/>
 <polyline points="{points}" fill="none" stroke="#0072b2" stroke-width="2"/>{marks}

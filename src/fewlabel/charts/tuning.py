@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 
 from fewlabel.arrays import Array
 from fewlabel.charts.canvas import drawing_style, panels, rendered
-from fewlabel.evaluation.scores import lower_is_better
 
 
 def study_figures(study: optuna.Study, objectives: list[str]) -> dict[str, str]:
@@ -17,17 +16,17 @@ def study_figures(study: optuna.Study, objectives: list[str]) -> dict[str, str]:
     trials = study.get_trials(states=[optuna.trial.TrialState.COMPLETE])
     values = np.array([trial.values for trial in trials])
     with drawing_style():
-        figures = {"history.svg": _history(values, objectives), "importance.svg": _importance(study, objectives)}
+        figures = {"history.svg": _history(study, values, objectives), "importance.svg": _importance(study, objectives)}
         if len(objectives) == 2:
             figures["pareto.svg"] = _pareto_front(study, values, objectives)
         return {name: rendered(figure, "svg").decode() for name, figure in figures.items()}
 
 
-def _history(values: Array, objectives: list[str]) -> Figure:
+def _history(study: optuna.Study, values: Array, objectives: list[str]) -> Figure:
     """`values` has a row for each trial and a column for each objective."""
     figure, axes = panels([f"History of {name}" for name in objectives], legend=False)
-    for ax, name, scores in zip(axes, objectives, values.T):
-        better = np.minimum if lower_is_better(name) else np.maximum
+    for ax, name, scores, direction in zip(axes, objectives, values.T, study.directions):
+        better = np.minimum if direction == optuna.study.StudyDirection.MINIMIZE else np.maximum
         best_so_far = better.accumulate(scores)
         ax.plot(scores, "o", best_so_far, "-")
         ax.set(xlabel="Trial", ylabel=name)

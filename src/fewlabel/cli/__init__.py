@@ -3,15 +3,24 @@
 import argparse
 import atexit
 import gc
+import shlex
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from fewlabel import __version__
-from fewlabel.cli import console, evaluate, predict, register, report, train, ui
+from fewlabel.cli import console, evaluate, predict, register, report, rerun, train, ui
 from fewlabel.errors import UserError
 
-_COMMANDS = {"train": train, "ui": ui, "report": report, "register": register, "predict": predict, "evaluate": evaluate}
+_COMMANDS = {
+    "train": train,
+    "ui": ui,
+    "report": report,
+    "register": register,
+    "predict": predict,
+    "evaluate": evaluate,
+    "rerun": rerun,
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -33,7 +42,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         parser.add_argument(
             "--tracking-uri", metavar="URI", help="the store; else MLFLOW_TRACKING_URI, else mlruns/mlflow.db"
         )
-        parser.set_defaults(run=module.run)
+        parser.set_defaults(run=module.run, command_line=shlex.join(["fewlabel", *arguments]))
     if arguments and arguments[0] in parsers:  # so that -m may stand anywhere among the overrides
         return parsers[arguments[0]].parse_intermixed_args(arguments[1:])
     return top.parse_args(arguments or ["--help"])

@@ -66,7 +66,7 @@ def _summary(model: "RegisteredModel", dataset: str, n_runs: int, experiment: st
     compared = (
         f"{label}: compared {len(model.comparison.runs)} of {n_runs} runs in '{experiment}' by {metric} "
         f"(data {best.tags['data.fingerprint']}, {best.metrics['folds']:.0f} folds, "
-        f"ratio {best.params['labeled_ratio']}, seed {best.params['seed']})."
+        f"{best.budget_kind} {best.budget:g}, seed {best.params['seed']})."
     )
     if model.stayed_because is None:
         result = f"is now version {model.version}: {best.name}, {metric} {best.metrics[metric]:.3f}."

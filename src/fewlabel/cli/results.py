@@ -8,7 +8,8 @@ from fewlabel.experiment.events import Advance, Listener, Outcome
 _COLUMNS = {
     "accuracy": "accuracy",
     "f1_macro": "F1 macro",
-    "control_f1_macro": "labels only",
+    "no_pool_f1_macro": "no pool",
+    "control_f1_macro": "plain classifier",
     "roc_auc": "AUC",
     "pooled_dp_diff": "DP gap",
     "pooled_eo_diff": "EO gap",
@@ -17,8 +18,8 @@ _MOST_LINES = 40
 
 
 class Printer(Listener):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, command: str) -> None:
+        super().__init__(command)
         self.problems: list[str] = []
 
     def note(self, text: str) -> None:
@@ -34,6 +35,7 @@ class Printer(Listener):
         if not outcome.runs:
             return
         _show_scores(outcome)
+        self.note_once(*outcome.verdicts)
         config, best = max(outcome.runs, key=lambda pair: pair[1].metrics.get("roc_auc", 0))
         if "tested.top" in best.tags:
             name = f"{config.name()}, which has the best AUC: " if len(outcome.runs) > 1 else ""
@@ -64,7 +66,7 @@ def _show_scores(outcome: Outcome) -> None:
     table["name"] = [config.name() for config, _ in outcome.runs]
     if len(table) > _MOST_LINES:
         console.say(f"The best by macro F1 of each dataset and ratio, out of {len(table)} runs:")
-        blocks = [f"{run.tags['data.fingerprint']} {run.params['labeled_ratio']}" for _, run in outcome.runs]
+        blocks = [f"{run.tags['data.fingerprint']} {run.budget}" for _, run in outcome.runs]
         table = table.loc[table.groupby(blocks, sort=False)["f1_macro"].idxmax()]
     shown = table.set_index("name").rename_axis(None).rename(columns=_COLUMNS)
     console.say(shown.to_string(float_format="{:.3f}".format, na_rep="-"))

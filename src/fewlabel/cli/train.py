@@ -54,7 +54,7 @@ def run(options: argparse.Namespace) -> None:
             for group in (*GROUPS, "experiment"):
                 console.say(f"{group}: {', '.join(composer.options(group))}")
             return
-        printer = Printer()
+        printer = Printer(options.command_line)
         for command in commands_of(
             options.overrides, composer, printer, multirun=options.multirun, store_uri=options.tracking_uri
         ):

@@ -14,6 +14,7 @@ from fewlabel.cli import console
 from fewlabel.errors import UserError, redact
 
 _HOST = "127.0.0.1"
+_POLL_SECONDS = 2
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,11 +24,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from fewlabel.tracking.store import Store
+    from fewlabel.tracking.registry import complete_versions
+    from fewlabel.tracking.store import Store, StoreError
+    from fewlabel.tracking.view import runs_page
 
     store = Store(options.tracking_uri)
     experiment = store.experiment_id(store.chosen_experiment(options.experiment))
-    page = f"/#/experiments/{experiment}/runs?workflowType=machine_learning"
+    page = runs_page(store, str(experiment))
     if store.is_server:
         _show(redact(store.uri).rstrip("/") + page, options.no_browser)
         return
@@ -46,7 +49,11 @@ def run(options: argparse.Namespace) -> None:
             _show(f"http://{_HOST}:{port}{page}", options.no_browser)
             console.say("Press Ctrl-C to stop.")
         with suppress(KeyboardInterrupt):
-            if server.wait() > 0:
+            while server.poll() is None:
+                with suppress(StoreError):  # a version that is registered in the UI gets its card
+                    complete_versions(store)
+                time.sleep(_POLL_SECONDS)
+            if server.returncode > 0:
                 raise UserError(f"MLflow's server stopped. To see why, run: mlflow ui --backend-store-uri {store.uri}")
     finally:
         server.terminate()

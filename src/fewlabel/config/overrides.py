@@ -13,7 +13,14 @@ from fewlabel.config.composer import Composer
 from fewlabel.data.spec import LIST_KEYS, TEXT_KEYS
 from fewlabel.errors import UserError
 
-_TEXTS = {"tracking.experiment", "tracking.uri", *(f"dataset.{key}" for key in TEXT_KEYS)}
+_TEXTS = {
+    "tracking.experiment",
+    "tracking.uri",
+    "predictions",
+    "labels.missing_by",
+    "labels.favour",
+    *(f"dataset.{key}" for key in TEXT_KEYS),
+}
 _LISTS = {f"dataset.{key}" for key in LIST_KEYS}
 _ITEM = re.compile(r"""(?:^|,)\s*('[^']*'|"[^"]*"|(?:\[(?:\[[^\]]*\]|[^\]])*\]|\([^)]*\)|\$\{[^}]*\}|[^,])*)""")
 

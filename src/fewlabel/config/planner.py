@@ -162,6 +162,7 @@ def _controls(point: Point) -> Iterator[Point]:
     control = {key: setting for key, setting in point.items() if key.split(".")[0] not in ("method", "generator")}
     control["method"] = Setting("method", "supervised", is_group=True)
     yield control
+    control = {key: setting for key, setting in control.items() if not key.startswith("labels.")}
     yield control | {"labeled_ratio": Setting("labeled_ratio", "1.0", "++")}
 
 

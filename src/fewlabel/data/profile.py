@@ -44,13 +44,17 @@ def band_names(column: dict[str, Any]) -> list[str]:
 
 
 def band_counts(column: dict[str, Any], cells: pd.Series) -> Array:
+    return np.bincount(bands_of(column, cells), minlength=len(band_names(column)))
+
+
+def bands_of(column: dict[str, Any], cells: pd.Series) -> Array:
     last = len(column["levels" if "levels" in column else "edges"])
     if "levels" in column:
         band = pd.Index(column["levels"], dtype=object).get_indexer(cells)
         band[band < 0] = last
     else:
         band = np.searchsorted(column["edges"], cells.to_numpy(float))
-    return np.bincount(np.where(cells.isna(), last + 1, band), minlength=last + 2)
+    return np.where(cells.isna(), last + 1, band)
 
 
 def unlike(known: Profile, features: pd.DataFrame) -> list[str]:

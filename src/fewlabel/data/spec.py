@@ -142,3 +142,23 @@ class Protocol:
         params.one_of("cv.stratify_labels", self.stratify_labels, True, False)
         params.one_of("cv.score_holdout", self.score_holdout, True, False)
         params.between("cv.holdout", self.holdout, 0, 0.5, above=self.score_holdout)
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The `labels` keys: how many rows of a training part keep their labels, in place of a ratio; and which."""
+
+    count: int | None = None
+    per_class: int | None = None
+    missing_by: str | None = None  # a column, or "outcome"
+    favour: str | None = None  # the value whose rows keep their labels more often
+    odds: float = 4.0  # how much more often
+
+    def __post_init__(self) -> None:
+        params.whole("labels.count", self.count, 2, optional=True)
+        params.whole("labels.per_class", self.per_class, 1, optional=True)
+        params.between("labels.odds", self.odds, 0.001, 1000)
+        if self.count and self.per_class:
+            raise UserError("Give labels.count or labels.per_class, and not both.")
+        if self.favour is not None and self.missing_by is None:
+            raise UserError("labels.favour is a value of the column labels.missing_by, which is not set.")

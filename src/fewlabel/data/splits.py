@@ -8,7 +8,8 @@ import numpy as np
 from sklearn.model_selection import BaseCrossValidator, StratifiedGroupKFold, StratifiedKFold
 
 from fewlabel.arrays import Array, Seed
-from fewlabel.data.spec import Protocol
+from fewlabel.data.hiding import chances_of_a_label, hide_labels
+from fewlabel.data.spec import Labels, Protocol
 from fewlabel.errors import UserError
 from fewlabel.labels import UNLABELLED, encode_labels
 
@@ -64,25 +65,26 @@ class Fold(NamedTuple):
     seed: int
 
 
-def make_folds(table: "Table", protocol: Protocol, ratio: float, seed: int) -> list[Fold]:
+def make_folds(table: "Table", protocol: Protocol, ratio: float, seed: int, labels: Labels | None = None) -> list[Fold]:
     """The scored folds, and last the final model's, which trains on all rows at the same ratio."""
     rows, nothing = np.arange(len(table.y)), np.empty(0, int)
     if protocol.holdout:
         rows, held = _splits(table, rows, max(2, round(1 / protocol.holdout)), seed)[0]
     splits = [(rows, held)] if protocol.score_holdout else _splits(table, rows, protocol.folds, seed)
-    folds = []
+    labels, folds = labels or Labels(), []
+    chances = chances_of_a_label(table, labels)
     for number, (train, test) in enumerate([*splits, (rows, nothing)]):
         random = np.random.default_rng([seed, number])
         y = table.y[train]
         if table.cohort is not None and len(test):
             y = np.where(table.cohort[train] >= table.cohort[test[0]], UNLABELLED, y)
-        if table.week is None or table.person is None:
-            y = hide_labels(y, ratio, random, protocol.stratify_labels)
-        elif ratio < 1:  # a student's outcome is known in all their weeks, or in none
+        first = student = np.arange(len(train))
+        if table.week is not None and table.person is not None:  # an outcome is known in all weeks, or in none
             _, first, student = np.unique(table.person[train], return_index=True, return_inverse=True)
-            y = np.where(
-                hide_labels(y[first], ratio, random, protocol.stratify_labels)[student] == UNLABELLED, UNLABELLED, y
-            )
+        if ratio < 1 or labels.count or labels.per_class:
+            own_chances = None if chances is None else chances[train][first]
+            kept = hide_labels(y[first], ratio, random, protocol.stratify_labels, labels, own_chances)
+            y = np.where(kept[student] == UNLABELLED, UNLABELLED, y)
         if len(np.unique(y[y != UNLABELLED])) < 2:
             raise UserError("A training part has labels of one class only. Give more known outcomes of the other.")
         model_seed = int(np.random.default_rng([seed, number, 1]).integers(2**31 - 1))
@@ -114,18 +116,3 @@ def _later_cohort(rows: Array, y: Array, cohort: Array, person: Array | None) ->
     test = known & (cohort == last)
     returning = np.zeros(len(rows), bool) if person is None else np.isin(person, person[test]) & (cohort < last)
     return rows[(cohort <= last) & ~returning], rows[test]
-
-
-def hide_labels(y: Array, ratio: float, random: np.random.Generator, stratify: bool = False) -> Array:
-    """`y` with a share `ratio` of its labels kept, and at least one of each class."""
-    order = random.permutation(np.flatnonzero(y != UNLABELLED))
-    place = np.empty(len(order))  # rows are kept from the lowest place up
-    for label in np.unique(y[order]):
-        own = np.flatnonzero(y[order] == label)
-        place[own] = (np.arange(len(own)) + 0.5) / len(own) if stratify else own
-        place[own[0]] = -1
-    n_kept = max(round(ratio * len(order)), len(np.unique(y[order])))
-    kept = order[np.argsort(place, kind="stable")[:n_kept]]
-    hidden = np.full(len(y), UNLABELLED)
-    hidden[kept] = y[kept]
-    return hidden

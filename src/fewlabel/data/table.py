@@ -18,7 +18,7 @@ from fewlabel.data.roles import AN_ID
 from fewlabel.data.schema import Schema, Sensitive
 from fewlabel.data.spec import DatasetSpec
 from fewlabel.errors import UserError
-from fewlabel.reading.cells import key
+from fewlabel.reading.cells import as_text, key
 from fewlabel.reading.columns import CATEGORY, CellReader, Column, Hints
 from fewlabel.reading.files import RawTable
 from fewlabel.reading.limits import within_limit
@@ -38,6 +38,7 @@ class Table:
     left_out: dict[str, str] = field(default_factory=dict)  # the reason, by column
     notes: list[str] = field(default_factory=list)  # on how the file was read; they are shown, and never stored
     week: Array | None = None  # of each row, for a course
+    ids: pd.Series = field(default_factory=pd.Series)  # each row's id, or its line. They are never stored
     only_positives_written: bool = False
     fingerprint: str = ""
 
@@ -133,6 +134,7 @@ def _table(spec: DatasetSpec, reader: CellReader) -> Table:
 
     table = Table(spec, schema, pd.DataFrame(features.values), outcomes.y, audits, person)
     table.left_out, table.notes = features.left_out, outcomes.notes
+    table.ids = as_text(rows[roles.id]) if roles.id else rows.index.to_series(name=rows.index.name or "row")
     if spec.weekly:
         table.week = rows["week"].to_numpy(int)
     table.only_positives_written = outcomes.only_positives_written

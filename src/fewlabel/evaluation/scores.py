@@ -1,5 +1,7 @@
 """How good predictions are. A score with no rows behind it is NaN."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from scipy.stats import rankdata
 
@@ -13,9 +15,31 @@ _ROWS_A_BAND = 50
 _FEWEST_BANDS, _MOST_BANDS = 3, 10
 
 
-def lower_is_better(metric: str) -> bool:
-    """Whether the logged metric of this name is a gap, an error or a cost."""
-    return "_diff" in metric or metric.endswith(("brier", "calibration_error", "seconds", "constant_folds"))
+TITLES = {
+    "accuracy": "Accuracy",
+    "balanced_accuracy": "Balanced accuracy",
+    "f1_macro": "Macro F1",
+    "f1_weighted": "Weighted F1",
+    "mcc": "MCC",
+    "roc_auc": "ROC AUC",
+    "pr_auc": "PR AUC",
+    "precision": "Precision",
+    "recall": "Recall",
+    "f1": "F1 of the positive class",
+    "hidden_accuracy": "Accuracy on the hidden rows",
+    "hidden_f1_macro": "Macro F1 on the hidden rows",
+    "hidden_roc_auc": "ROC AUC on the hidden rows",
+    "pooled_dp_diff": "Parity gap",
+    "pooled_eo_diff": "Odds gap",
+    "pooled_eo_diff_mean": "Mean of the two odds gaps",
+}
+
+
+def lower_is_better(metric: str, settings: Mapping[str, object] | None = None) -> bool:
+    """Whether the metric of this name is a gap, an error or a cost. A run's flat `settings` may say so of its own."""
+    if (told := (settings or {}).get(f"metrics.{metric}.lower_is_better")) is not None:
+        return str(told) == "True"
+    return "_diff" in metric or metric.endswith(("brier", "error", "loss", "cost", "seconds", "constant_folds", "_std"))
 
 
 def ratio(part: Array, whole: Array) -> Array:
@@ -91,6 +115,23 @@ def label_scores(counts: Array) -> dict[str, Array]:
         "f1_weighted": np.nansum(f1 * true, axis=-1) / n,
         "mcc": np.nan_to_num(ratio(covariance, np.sqrt(true_variance * predicted_variance))),
     }
+
+
+def class_scores(counts: Array, label: int) -> dict[str, float]:
+    """One class's precision, recall and F1, from a confusion matrix. As in scikit-learn, naming nobody scores 0."""
+    right, true, named = counts[label, label], counts[label].sum(), counts[:, label].sum()
+    return {
+        "precision": float(right / max(named, 1)),
+        "recall": float(ratio(right, true)),
+        "f1": float(ratio(2 * right, true + named)),
+    }
+
+
+def pr_auc(positive: Array, score: Array) -> float:
+    """Average precision: the mean, over the positive rows, of the precision of a list that ends at their score."""
+    if not positive.any():
+        return np.nan
+    return float(np.mean(rankdata(-score[positive], "max") / rankdata(-score, "max")[positive]))
 
 
 def roc_auc(positive: Array, score: Array) -> float:

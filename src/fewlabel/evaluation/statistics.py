@@ -21,7 +21,7 @@ class Difference(NamedTuple):
     p: float
 
 
-def corrected_t(differences: Array, n_folds: int) -> Difference:
+def corrected_t(differences: Array, n_folds: float, n_tests: int = 1) -> Difference:
     """Test paired differences over folds, with Nadeau and Bengio's (2003) corrected t-test.
 
     The folds' training parts overlap, so the plain t-test is too sure. For n differences with variance s^2, this one
@@ -34,7 +34,9 @@ def corrected_t(differences: Array, n_folds: int) -> Difference:
         One set-up's score less another's, in each fold. The folds of several seeds may follow one another. NaN is
         left out.
     n_folds : int
-        The number of folds in one cross-validation.
+        The number of folds in one cross-validation. Infinity gives the plain t-test.
+    n_tests : int, default=1
+        How many such tests are made together. The interval and `p` allow for them, by Bonferroni's correction.
 
     Returns
     -------
@@ -56,7 +58,7 @@ def corrected_t(differences: Array, n_folds: int) -> Difference:
     if n < 2 or n_folds < 2:
         return Difference(mean, np.nan, np.nan, np.nan)
     test_to_training = 1 / (n_folds - 1)
-    return _t_test(mean, defined.var(ddof=1) * (1 / n + test_to_training), n - 1)
+    return _t_test(mean, defined.var(ddof=1) * (1 / n + test_to_training), n - 1, n_tests)
 
 
 def across_datasets(means: Array) -> Difference:
@@ -82,45 +84,14 @@ def across_datasets(means: Array) -> Difference:
     return _t_test(float(means.mean()), means.var(ddof=1) / len(means), len(means) - 1)
 
 
-def _t_test(mean: float, variance_of_mean: float, degrees_of_freedom: int) -> Difference:
+def _t_test(mean: float, variance_of_mean: float, degrees_of_freedom: int, n_tests: int = 1) -> Difference:
     standard_error = np.sqrt(variance_of_mean)
     if standard_error < _ROUNDING_ERROR:  # all differences are equal
         p = 1.0 if abs(mean) < _ROUNDING_ERROR else 0.0
         return Difference(mean, mean, mean, p)
-    half_width = stats.t.ppf(1 - SIGNIFICANCE / 2, degrees_of_freedom) * standard_error
-    p = float(2 * stats.t.sf(abs(mean) / standard_error, degrees_of_freedom))
+    half_width = stats.t.ppf(1 - SIGNIFICANCE / (2 * n_tests), degrees_of_freedom) * standard_error
+    p = min(float(2 * n_tests * stats.t.sf(abs(mean) / standard_error, degrees_of_freedom)), 1.0)
     return Difference(mean, mean - half_width, mean + half_width, p)
-
-
-def holm(p: Array) -> Array:
-    """Adjust p-values for being many, by Holm's method.
-
-    Of m p-values, the smallest is multiplied by m, the next by m - 1, and so on. None ends below the one before it,
-    or above 1.
-
-    Parameters
-    ----------
-    p : ndarray
-        The p-values. NaN stays NaN and does not count.
-
-    Returns
-    -------
-    ndarray
-        The adjusted values, in the order given.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> from fewlabel.evaluation.statistics import holm
-    >>> holm(np.array([0.01, 0.04, 0.03])).round(2).tolist()
-    [0.03, 0.06, 0.06]
-    """
-    n_tests = int((~np.isnan(p)).sum())
-    smallest_first = np.argsort(p)[:n_tests]  # NaN sorts last
-    scaled = p[smallest_first] * np.arange(n_tests, 0, -1)
-    adjusted = np.full(len(p), np.nan)
-    adjusted[smallest_first] = np.minimum(np.maximum.accumulate(scaled), 1)
-    return adjusted
 
 
 class Ranking(NamedTuple):

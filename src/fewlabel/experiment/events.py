@@ -22,6 +22,7 @@ class Failure(NamedTuple):
 class Outcome:
     runs: list[tuple[RunConfig, "Run"]] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
+    verdicts: list[str] = field(default_factory=list)  # of a search
 
     def problem(self) -> str | None:
         """What to tell the user, if any run failed."""
@@ -36,7 +37,8 @@ class Outcome:
 class Listener:
     """It keeps the notes and ignores the rest. The command line's listener shows them all."""
 
-    def __init__(self) -> None:
+    def __init__(self, command: str = "") -> None:
+        self.command = command  # what the user typed or called, which each run stores
         self.notes: list[str] = []
 
     def note(self, text: str) -> None:

@@ -11,12 +11,14 @@ import pandas as pd
 from fewlabel.arrays import Array
 from fewlabel.data.splits import Fold
 from fewlabel.data.table import Table
+from fewlabel.experiment.importance import Falls, falls_in_auc
 from fewlabel.experiment.recipe import Recipe
 from fewlabel.generators.decoder import Decoder
 from fewlabel.labels import UNLABELLED
 from fewlabel.model.storage import CannotStoreError, SavedPredictor, save_predictor
-from fewlabel.recipe.classifier import FewLabelClassifier
+from fewlabel.recipe.classifier import FewLabelClassifier, WithoutPool
 
+_MOST_HIDDEN_ROWS = 5000  # that are scored in a fold
 _SAMPLE_ROWS = 500  # about how many of its own rows the final model scores, to show that its scores vary
 
 
@@ -38,7 +40,11 @@ class FoldResult:
     seconds: float
     rounds: list[tuple[int, int, int, int]]  # pseudo-labels: added, on synthetic rows, checkable, right
     predictions: Predictions  # on the test rows; the final model's are on a sample of its own rows
-    control: Predictions | None = None
+    control: Predictions | None = None  # of the plain classifier
+    no_pool: Predictions | None = None  # of the same method on the labels alone, unless it cannot do without a pool
+    hidden: Predictions | None = None  # on `hidden_rows`
+    no_pool_hidden: Predictions | None = None
+    falls: Falls = field(default_factory=dict)
     views: list[list[str]] = field(default_factory=list)
     model: SavedPredictor | None = None
     why_not_stored: str = ""
@@ -58,15 +64,26 @@ def synthesize(recipe: Recipe, table: Table, fold: Fold) -> Synthetic:
     return Synthetic(rows, seconds, description, getattr(generator, "decoder_", None))
 
 
+def hidden_rows(table: Table, fold: Fold) -> Array:
+    """Training rows whose outcome is known to us, and was kept from the method."""
+    rows = np.setdiff1d(fold.train[(fold.y == UNLABELLED) & (table.y[fold.train] != UNLABELLED)], fold.test)
+    return np.random.default_rng(0).permutation(rows)[:_MOST_HIDDEN_ROWS]
+
+
 def run_fold(
-    recipe: Recipe, table: Table, fold: Fold, synthetic_rows: pd.DataFrame | None, store_rows: bool = False
+    recipe: Recipe,
+    table: Table,
+    fold: Fold,
+    synthetic_rows: pd.DataFrame | None,
+    store_rows: bool = False,
+    importance: bool = False,
 ) -> FoldResult:
     X, is_final = table.training_features(fold.train), len(fold.test) == 0
-    groups = None if table.groups is None else table.groups[fold.train]
+    training = X, fold.y, None if table.groups is None else table.groups[fold.train], synthetic_rows
     scored = fold.train[:: max(1, len(fold.train) // _SAMPLE_ROWS)] if is_final else fold.test
     with warnings.catch_warnings(action="ignore"):
         start = time.process_time()
-        estimator = recipe.estimator(table, fold.seed).fit(X, fold.y, groups, synthetic_rows)
+        estimator = recipe.estimator(table, fold.seed).fit(*training)
         seconds = time.process_time() - start
         result = FoldResult(seconds, _rounds(estimator, table.y[fold.train]), _predictions(estimator, table, scored))
         names, source = table.features.columns, estimator.encoder_.source_
@@ -76,11 +93,29 @@ def run_fold(
                 result.model = save_predictor(estimator, None if store_rows else X, fold.y != UNLABELLED)
             except CannotStoreError as error:
                 result.why_not_stored = str(error)
-        elif getattr(estimator.method_, "is_control", False) and estimator.fairness is None:
+            return result
+
+        hidden, is_plain = hidden_rows(table, fold), getattr(estimator.method_, "is_control", False)
+        result.hidden = _predictions(estimator, table, hidden) if len(hidden) else None
+        if is_plain and estimator.fairness is None:
             result.control = result.predictions
         else:
             result.control = _predictions(recipe.control(table, fold.seed).fit(X, fold.y), table, scored)
+        if is_plain or (synthetic_rows is None and UNLABELLED not in fold.y):
+            result.no_pool, result.no_pool_hidden = result.predictions, result.hidden
+        elif without_pool := _without_pool(estimator, training):
+            result.no_pool = _predictions(without_pool, table, scored)
+            result.no_pool_hidden = _predictions(without_pool, table, hidden) if len(hidden) else None
+        if importance:
+            result.falls = falls_in_auc(estimator, table, fold, table.views or {})
     return result
+
+
+def _without_pool(estimator: FewLabelClassifier, training: tuple[Any, ...]) -> WithoutPool | None:
+    try:
+        return WithoutPool(**estimator.get_params(deep=False)).fit(*training)
+    except Exception:  # another library's method may need unlabelled rows. The report then says "not measured"
+        return None
 
 
 def _predictions(estimator: FewLabelClassifier, table: Table, rows: Array) -> Predictions:

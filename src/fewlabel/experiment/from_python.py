@@ -41,6 +41,16 @@ def course_option(folders: list[str], given: Settings) -> Option:
     return Option("course", file_option(own | {"path": path}).settings)
 
 
+def metric_settings(metric: Any) -> Settings:
+    """From a function, or from its keys."""
+    if isinstance(metric, Mapping):
+        return plain(dict(metric))
+    name = getattr(metric, "__qualname__", "<")
+    if "<" in name:
+        raise UserError("A metric must be a function with a name, defined at the top level of a module or a notebook.")
+    return {"_target_": f"{metric.__module__}.{name}"}
+
+
 def named_apart(configs: list[RunConfig]) -> list[RunConfig]:
     """Runs of one method get the settings that differ between them in their names."""
     named = []

@@ -1,6 +1,8 @@
 """A run that is ready to start."""
 
 import json
+import re
+from pathlib import Path
 from typing import NamedTuple
 
 from fewlabel.experiment.recipe import Recipe
@@ -13,11 +15,20 @@ class Job(NamedTuple):
     recipe: Recipe
     key: str  # equal for repeats of one run
     sampling: Sampling
+    provenance: dict[str, str]  # tags
+    leading_words: str = ""  # of its name in MLflow
 
     @property
     def place(self) -> tuple[str, str]:
         """Where the store has this run, if it has it."""
         return self.config.tracking.experiment, self.key
+
+    @property
+    def predictions_file(self) -> Path | None:
+        if self.config.predictions is None:
+            return None
+        name = re.sub(r"[^\w=.-]+", "_", self.config.name())[:100]
+        return Path(self.config.predictions, f"{name}-{self.key[:8]}.csv").expanduser()
 
     @property
     def known_fault(self) -> str:
@@ -28,5 +39,5 @@ class Job(NamedTuple):
         """Equal for jobs that have the same folds and the same synthetic rows."""
         settings = self.config.settings()
         return json.dumps(
-            [settings[key] for key in ("dataset", "cv", "seed", "labeled_ratio", "generator")], default=str
+            [settings[key] for key in ("dataset", "cv", "seed", "labeled_ratio", "labels", "generator")], default=str
         )

@@ -13,8 +13,11 @@ from fewlabel.charts.reliability import reliability_svg
 from fewlabel.courses import starter
 from fewlabel.data.profile import profile
 from fewlabel.data.table import Table
+from fewlabel.experiment.card import model_card
+from fewlabel.experiment.description import run_description
 from fewlabel.experiment.fold import FoldResult
 from fewlabel.experiment.identity import code_version
+from fewlabel.experiment.importance import importance_table
 from fewlabel.experiment.job import Job
 from fewlabel.experiment.run_config import flatten
 from fewlabel.experiment.summary import Summary
@@ -23,7 +26,7 @@ from fewlabel.generators.decoder import Decoder
 from fewlabel.model import Facts, model_files
 from fewlabel.model.storage import SavedPredictor
 from fewlabel.tracking.models import ModelPackage
-from fewlabel.tracking.runs import DETAILS_FILE, GENERATOR_FILE, KEY_TAG, KIND_TAG, RunRecord
+from fewlabel.tracking.runs import DETAILS_FILE, GENERATOR_FILE, KEY_TAG, KIND_TAG, Run, RunRecord
 
 NO_BETTER_THAN_CHANCE = "On the known outcomes, this model was not shown to rank better than chance."
 
@@ -57,16 +60,22 @@ def run_record(job: Job, table: Table, summary: Summary, final: FoldResult, deco
     if decoder and config.tracking.models:
         decoder.save(file := io.BytesIO())
         files[GENERATOR_FILE] = file.getvalue()
-    return RunRecord(
+    tags["mlflow.note.content"] = run_description(details, list(files), simulated=table.spec.simulated)
+    record = RunRecord(
         name=config.name(),
+        leading_words=job.leading_words,
         dataset=table.label,
         params={name: _text(value) for name, value in flatten(settings).items()} | config.options,
-        tags={name: value for name, value in tags.items() if value} | config.tags,
+        tags={name: value for name, value in tags.items() if value} | job.provenance | config.tags,
         metrics=summary.metrics,
         series=summary.series,
         files=files,
         model=_package(final.model, table, details, uses_groups=bool(config.fairness)) if final.model else None,
     )
+    if record.model:  # so that it has one however it is registered
+        run = Run("", record.name, "", "", record.params, record.tags, record.metrics)
+        record.model.card = model_card(table.label, run, details)
+    return record
 
 
 def _package(predictor: SavedPredictor, table: Table, details: dict[str, Any], *, uses_groups: bool) -> ModelPackage:
@@ -91,6 +100,9 @@ def _files(details: dict[str, Any]) -> dict[str, bytes]:
         "confusion_matrix.csv": csv_bytes(confusion),
         "reliability.svg": reliability_svg(details["reliability"]).encode(),
     }
+    if "importance" in details:
+        n_folds = len(details["folds"]["accuracy"])
+        files["importance.csv"] = csv_bytes(importance_table(details["importance"], n_folds).round(4))
     if details["groups"]:
         files["groups.csv"] = csv_bytes(pd.DataFrame(details["groups"]).round(4))
     return files

@@ -7,7 +7,7 @@ from pathlib import PureWindowsPath
 from typing import Any, TypeAlias, TypeVar
 
 from fewlabel import params
-from fewlabel.data.spec import DatasetSpec, Protocol
+from fewlabel.data.spec import DatasetSpec, Labels, Protocol
 from fewlabel.errors import UserError, unknown
 
 Settings: TypeAlias = dict[str, Any]  # nested, as in a YAML file
@@ -15,9 +15,9 @@ Section = TypeVar("Section")
 
 RECIPE_GROUPS = ("method", "classifier", "generator", "fairness")
 GROUPS = ("dataset", *RECIPE_GROUPS)
-_PLAIN_KEYS = ("labeled_ratio", "seed", "n_jobs", "force", "top_k")
-KEYS = (*GROUPS, *_PLAIN_KEYS, "cv", "tracking")
-_NO_EFFECT_ON_RESULTS = ("n_jobs", "force", "tracking.experiment", "dataset.credit")
+_PLAIN_KEYS = ("labeled_ratio", "seed", "n_jobs", "force", "top_k", "importance", "predictions")
+KEYS = (*GROUPS, *_PLAIN_KEYS, "labels", "cv", "metrics", "tracking")
+_NO_EFFECT_ON_RESULTS = ("n_jobs", "force", "predictions", "tracking.experiment", "dataset.credit")
 _KEPT_WHOLE = ("dataset.source", "dataset.views")  # dicts that are one value, not a section of keys
 
 
@@ -59,7 +59,11 @@ class RunConfig:
     n_jobs: int = -1
     force: bool = False
     cv: Protocol = field(default_factory=Protocol)
+    labels: Labels = field(default_factory=Labels)
     top_k: int = 50
+    metrics: Settings = field(default_factory=dict)  # the user's own, by name
+    importance: bool = False
+    predictions: str | None = None  # a folder
     tracking: Tracking = Tracking()
     varied: Settings = field(default_factory=dict)  # other keys that tell it from the sweep's other runs
     tags: dict[str, str] = field(default_factory=dict)
@@ -70,6 +74,13 @@ class RunConfig:
         params.between("seed", self.seed, 0, 2**32 - 1)
         params.whole("top_k", self.top_k, 1)
         params.one_of("force", self.force, True, False)
+        params.one_of("importance", self.importance, True, False)
+        if self.predictions is not None and (
+            not isinstance(self.predictions, str) or self.predictions.endswith(".csv")
+        ):
+            raise UserError("predictions names a folder, which gets a CSV file for each run.")
+        if self.labels.count or self.labels.per_class:
+            object.__setattr__(self, "labeled_ratio", 1.0)  # it has no say, so it must not tell runs apart
         if self.n_jobs != -1:
             params.whole("n_jobs, unless -1,", self.n_jobs, 1)
         for group in ("dataset", "method"):
@@ -77,7 +88,7 @@ class RunConfig:
                 raise UserError(f"A run needs a {group}.")
         if self.fairness and not self.spec.sensitive:
             raise UserError("Fairness needs groups. Name their column with dataset.sensitive.")
-        _section(DatasetSpec, "dataset", self.dataset.settings)
+        section(DatasetSpec, "dataset", self.dataset.settings)
 
     @classmethod
     def from_settings(cls, settings: Settings, options: Mapping[str, str]) -> "RunConfig":
@@ -94,8 +105,10 @@ class RunConfig:
             classifier=chosen.get("classifier", Option()),
             generator=chosen.get("generator", Option()),
             fairness=chosen.get("fairness", Option()),
-            cv=_section(Protocol, "cv", settings.get("cv") or {}),
-            tracking=_section(Tracking, "tracking", settings.get("tracking") or {}),
+            cv=section(Protocol, "cv", settings.get("cv") or {}),
+            labels=section(Labels, "labels", settings.get("labels") or {}),
+            metrics=settings.get("metrics") or {},
+            tracking=section(Tracking, "tracking", settings.get("tracking") or {}),
             **{key: settings[key] for key in _PLAIN_KEYS if key in settings},
         )
 
@@ -110,7 +123,10 @@ class RunConfig:
     def settings(self) -> Settings:
         """Every key, as it is logged."""
         plain = {key: getattr(self, key) for key in _PLAIN_KEYS} | {"labeled_ratio": float(self.labeled_ratio)}
-        sections = {"cv": asdict(self.cv), "tracking": asdict(self.tracking)}
+        del plain["predictions"]  # where students' rows are is none of the store's business
+        sections = {name: asdict(getattr(self, name)) for name in ("labels", "cv", "tracking")} | {
+            "metrics": self.metrics
+        }
         return plain | sections | {group: getattr(self, group).settings for group in GROUPS}
 
     def identity(self, *ignored: str) -> str:
@@ -121,12 +137,22 @@ class RunConfig:
 
     def name(self) -> str:
         recipe = [self.options[group] for group in RECIPE_GROUPS if getattr(self, group)]
+        budget = f"ratio={self.labeled_ratio:g}"
+        if self.labels.count or self.labels.per_class:
+            budget = f"labels={self.labels.count}" if self.labels.count else f"labels_a_class={self.labels.per_class}"
+        shown = {key: value for key, value in self.varied.items() if key not in ("labels.count", "labels.per_class")}
         # Names go into reports and model cards, which are shared, so they have no folder of the user's.
-        varied = [f"{key}={file_name(value) if key == 'dataset.path' else value}" for key, value in self.varied.items()]
-        return " ".join([self.spec.label, *recipe, f"ratio={self.labeled_ratio:g}", *varied])
+        varied = [f"{key}={file_name(value) if key == 'dataset.path' else value}" for key, value in shown.items()]
+        return " ".join([self.spec.label, *recipe, budget, *varied])
 
 
-def _section(kind: type[Section], name: str, settings: Settings) -> Section:
+def shareable_name(name: str, settings: Mapping[str, str]) -> str:
+    """Version 0.1 could name a run with the whole path of its file."""
+    path = settings.get("dataset.path")
+    return name.replace(f"dataset.path={path}", f"dataset.path={file_name(path)}")
+
+
+def section(kind: type[Section], name: str, settings: Settings) -> Section:
     known = [key.name for key in fields(kind)]  # type: ignore[arg-type]
     for key in settings:
         if key not in known:

@@ -13,6 +13,7 @@ from fewlabel.experiment.events import Advance, Failure
 from fewlabel.experiment.fold import FoldResult, Synthetic, run_fold, synthesize
 from fewlabel.experiment.job import Job
 from fewlabel.experiment.record import run_record
+from fewlabel.experiment.row_predictions import write_predictions
 from fewlabel.experiment.summary import summarise
 from fewlabel.experiment.tables import Tables
 from fewlabel.experiment.workers import Workers
@@ -85,7 +86,9 @@ class Runner:
             fitted = started.folds if tracking.models else started.folds[:-1]
             for number, fold in enumerate(fitted):
                 rows = synthetic[number].result().rows if synthetic else None
-                result = self.workers.submit(run_fold, job.recipe, table, fold, rows, tracking.store_rows)
+                result = self.workers.submit(
+                    run_fold, job.recipe, table, fold, rows, tracking.store_rows, job.config.importance
+                )
                 result.add_done_callback(lambda _: self.advance(1 / len(fitted)))
                 started.results.append(result)
             started.synthetic = [future.result() for future in synthetic]
@@ -108,6 +111,8 @@ class Runner:
             raise started.error
         config, results = started.job.config, [future.result() for future in started.results]
         table = self.tables.of(config)
-        summary = summarise(table, started.folds, results, started.synthetic, config.top_k)
+        summary = summarise(table, started.folds, results, started.synthetic, config)
+        if started.job.predictions_file:
+            write_predictions(started.job, table, started.folds, results)
         decoder = started.synthetic[-1].decoder if started.synthetic else None
         write_run(self.store, config.tracking.experiment, run_record(started.job, table, summary, results[-1], decoder))

@@ -15,7 +15,10 @@ from fewlabel.data.splits import Fold
 from fewlabel.data.table import Table
 from fewlabel.evaluation import fairness, scores
 from fewlabel.evaluation.top import best_single_column, found_in_top
-from fewlabel.experiment.fold import FoldResult, Predictions, Synthetic
+from fewlabel.experiment.fold import FoldResult, Predictions, Synthetic, hidden_rows
+from fewlabel.experiment.fold_scores import fold_scores, group_counts, hidden_scores, jackknife
+from fewlabel.experiment.own_metrics import OwnMetric
+from fewlabel.experiment.run_config import RunConfig
 from fewlabel.labels import UNLABELLED
 
 CALIBRATED_WITHIN = 0.05  # the mean gap between score and observed share, below which a score is a probability
@@ -29,11 +32,19 @@ class Summary:
 
 
 def summarise(
-    table: Table, folds: list[Fold], results: list[FoldResult], synthetic: list[Synthetic], top_k: int
+    table: Table, folds: list[Fold], results: list[FoldResult], synthetic: list[Synthetic], config: RunConfig
 ) -> Summary:
     scored, final = results[: len(folds) - 1], results[-1]  # with no model to store, the last fold's stands in
     summary, tests = Summary(), [fold.test for fold in folds[:-1]]
-    by_fold = pd.DataFrame([_fold_scores(table, rows, r.predictions) for rows, r in zip(tests, scored)])
+    own = [OwnMetric(name, settings) for name, settings in config.metrics.items()]
+
+    def by_fold_of(on_tests: list[Predictions], on_hidden: list[Predictions | None]) -> pd.DataFrame:
+        return pd.DataFrame(
+            fold_scores(table, fold.test, seen, own) | hidden_scores(table, hidden_rows(table, fold), hidden)
+            for fold, seen, hidden in zip(folds, on_tests, on_hidden)
+        )
+
+    by_fold = by_fold_of([r.predictions for r in scored], [r.hidden for r in scored])
     by_fold["fit_seconds"] = [result.seconds for result in scored]
     if synthetic:
         by_fold["generator_seconds"] = [part.seconds for part in synthetic[:-1]]
@@ -43,8 +54,13 @@ def summarise(
         if "_diff" in name or name == "roc_auc":
             summary.metrics[f"{name}_folds"] = values.count()
     controls = [result.control for result in scored if result.control is not None]
-    control = pd.DataFrame([_fold_scores(table, rows, c) for rows, c in zip(tests, controls)])
-    summary.metrics |= {f"control_{name}": control[name].mean() for name in ("accuracy", "f1_macro", "roc_auc")}
+    no_pools = [result.no_pool for result in scored if result.no_pool is not None]
+    if len(no_pools) < len(scored):
+        no_pools = []
+    control = by_fold_of(controls, [None] * len(controls))
+    no_pool = by_fold_of(no_pools, [result.no_pool_hidden for result in scored])
+    for prefix, theirs in (("control", control), ("no_pool", no_pool)):
+        summary.metrics |= dict(theirs.filter(["accuracy", "f1_macro", "roc_auc"]).mean().add_prefix(f"{prefix}_"))
     summary.metrics |= {
         "folds": len(tests),
         "constant_folds": sum(len(set(result.predictions.predicted)) == 1 for result in scored),
@@ -62,16 +78,29 @@ def summarise(
         "left_out": table.left_out,
         "folds": by_fold.to_dict("list"),
         "control_folds": control.to_dict("list"),
+        "no_pool_folds": no_pool.to_dict("list"),
         "views": final.views,
     }
     pooled, pooled_control = _joined([result.predictions for result in scored]), _joined(controls)
-    _add_pooled(summary, table, np.concatenate(tests), pooled, pooled_control, top_k)
+    _add_pooled(summary, table, np.concatenate(tests), pooled, pooled_control, config.top_k)
+    if no_pools:
+        summary.details["no_pool_intervals"] = _intervals(table, np.concatenate(tests), _joined(no_pools))
+    if len(tests) == 1:
+        parts = {"folds": [pooled], "control_folds": controls, "no_pool_folds": no_pools}
+        summary.details["jackknife"] = {
+            name: jackknife(table, tests[0], seen[0], own) for name, seen in parts.items() if seen
+        }
+    if config.importance:
+        falls = {kind: pd.DataFrame([result.falls[kind] for result in scored]) for kind in scored[0].falls}
+        summary.details["importance"] = {kind: frame.to_dict("list") for kind, frame in falls.items()}
     _add_rounds(summary, scored)
     if table.week is not None:
         _add_weeks(summary, table, table.week, np.concatenate(tests), pooled)
     if synthetic:
         summary.details["synthetic"] = about = synthetic[-1].description
-        summary.metrics |= {f"synthetic_{key}": about[key] for key in ("rows", "fidelity", "copies") if key in about}
+        summary.metrics |= {
+            f"synthetic_{key}": about[key] for key in ("rows", "fidelity", "pair_trends", "copies") if key in about
+        }
         summary.metrics["synthetic_lost_classes"] = len(about.get("lost_classes", []))
         summary.metrics["synthetic_lost_categories"] = sum(map(len, about.get("lost_categories", {}).values()))
     return summary
@@ -79,23 +108,6 @@ def summarise(
 
 def _joined(parts: list[Predictions]) -> Predictions:
     return Predictions._make(np.concatenate(column) for column in zip(*parts))
-
-
-def _group_counts(table: Table, groups: Array, rows: Array, predicted: Array) -> tuple[Array, list[str]]:
-    # In reverse order of name, which puts a protected group before "(everyone else)".
-    names = sorted(pd.Series(groups[rows]).dropna().unique(), key=str.casefold, reverse=True)
-    group, positive = pd.Index(names, dtype=object).get_indexer(groups[rows]), table.schema.positive
-    return fairness.group_counts(table.y[rows] == positive, predicted == positive, group, len(names)), names
-
-
-def _fold_scores(table: Table, rows: Array, seen: Predictions) -> dict[str, float]:
-    y = table.y[rows]
-    counts = scores.confusion(y, seen.predicted, len(table.schema.classes))
-    found = {name: float(value) for name, value in scores.label_scores(counts).items()}
-    found["roc_auc"] = scores.roc_auc(y == table.schema.positive, seen.priority)
-    if table.groups is not None:
-        found |= fairness.gaps(_group_counts(table, table.groups, rows, seen.predicted)[0])
-    return found
 
 
 def _intervals(table: Table, rows: Array, seen: Predictions) -> dict[str, list[float]]:
@@ -181,7 +193,7 @@ def _add_pooled(
         "groups": [line for name in table.audits for line in _by_group(table, name, rows, seen, control, top)],
     }
     if table.groups is not None:
-        counts, names = _group_counts(table, table.groups, rows, seen.predicted)
+        counts, names = group_counts(table, table.groups, rows, seen.predicted)
         summary.metrics |= {f"pooled_{name}": gap for name, gap in fairness.gaps(counts).items()}
         summary.details["gap_note"] = _why_no_gap(list(table.audits)[-1], counts, summary.details["positive"])
         summary.details["rows_without_group"] = {name: int(pd.isna(own).sum()) for name, own in table.audits.items()}
@@ -193,7 +205,7 @@ def _add_pooled(
 def _by_group(
     table: Table, column: str, rows: Array, seen: Predictions, control: Predictions, top: Array
 ) -> list[dict[str, Any]]:
-    counts, names = _group_counts(table, table.audits[column], rows, seen.predicted)
+    counts, names = group_counts(table, table.audits[column], rows, seen.predicted)
     rates, y, lines = fairness.rates(counts), table.y[rows], []
     for i, name in enumerate(names):
         own = table.audits[column][rows] == name

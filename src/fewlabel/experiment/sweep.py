@@ -5,13 +5,17 @@ import json
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import asdict
+from pathlib import Path
 from typing import Self
 
 from fewlabel.errors import UserError
 from fewlabel.experiment.briefing import briefing, tested_cohort
 from fewlabel.experiment.events import Advance, Failure, Listener, Outcome
-from fewlabel.experiment.identity import run_key
+from fewlabel.experiment.identity import own_code, run_key
 from fewlabel.experiment.job import Job
+from fewlabel.experiment.names import leading_words
+from fewlabel.experiment.own_metrics import OwnMetric
+from fewlabel.experiment.provenance import provenance
 from fewlabel.experiment.recipe import Recipe
 from fewlabel.experiment.run_config import RunConfig
 from fewlabel.experiment.runner import Runner, cause_of
@@ -38,6 +42,7 @@ class Sweep:
         self.build, self.store_uri, self.listener, self.tables = build, store_uri, listener, tables or Tables()
         self._workers: Workers | None = None
         self._sampling: dict[str, Sampling] = {}  # by the dataset's settings
+        self._provenance = provenance(listener.command)
 
     @functools.cached_property
     def store(self) -> Store:
@@ -55,8 +60,11 @@ class Sweep:
         jobs, failures = self.jobs(configs)
         if not jobs:
             return Outcome(failures=failures)
+        for folder in {job.predictions_file.parent.resolve() for job in jobs if job.predictions_file}:
+            if self.store.folder and folder.is_relative_to(self.store.folder) and self.store.folder != Path.cwd():
+                raise UserError("Predictions name students, so their folder must be outside the store.")
         done, unfinished = self._stored(jobs, finished=True), self._stored(jobs, finished=False)
-        todo = [job for job in jobs if job.config.force or not resume or job.place not in done]
+        todo = [job for job in jobs if not resume or job.place not in done or self._must_repeat(job)]
         if len(todo) < len(jobs) and advance is None:
             self.listener.note(
                 f"Skipping {len(jobs) - len(todo)} of {len(jobs)} runs: already finished. force=true runs them again."
@@ -71,6 +79,9 @@ class Sweep:
         succeeded = [job for job in jobs if job.place in done and job.config.name() not in failed]
         return Outcome([(job.config, done[job.place]) for job in succeeded], failures)
 
+    def _must_repeat(self, job: Job) -> bool:
+        return job.config.force or (job.predictions_file is not None and not job.predictions_file.exists())
+
     def launch(self, jobs: list[Job], advance: Advance) -> list[Failure]:
         """Run the jobs on this machine."""
         self._workers = self._workers or Workers(worker_count(jobs[0].config.n_jobs))
@@ -81,15 +92,18 @@ class Sweep:
         recipes = [self.build(config) for config in configs]
         jobs, failures = [], []
         problems: dict[str, str] = {}
-        for config, recipe in zip(configs, recipes):
-            split = json.dumps([config.dataset.settings, asdict(config.cv)], default=str)
+        for config, recipe, words in zip(configs, recipes, leading_words(configs)):
+            for name, settings in config.metrics.items():
+                OwnMetric(name, settings)
+            split = json.dumps([config.dataset.settings, asdict(config.cv), asdict(config.labels)], default=str)
             if split not in problems:
                 problems[split] = self._introduce(config)
             if problems[split]:
                 failures.append(Failure(config.name(), problems[split]))
                 continue
             table = self.tables.of(config)
-            jobs.append(Job(config, recipe, run_key(config, table), self._sampling[repr(config.dataset)]))
+            sampling, tags = self._sampling[repr(config.dataset)], self._provenance | own_code(config)
+            jobs.append(Job(config, recipe, run_key(config, table), sampling, tags, words))
             self.listener.note_once(jobs[-1].known_fault)
         if not jobs and len({failure.cause for failure in failures}) == 1:
             raise UserError(failures[0].cause)

@@ -26,4 +26,4 @@ class Tables:
         return self._load(json.dumps(config.dataset.settings, default=str))
 
     def folds_of(self, config: RunConfig) -> list[Fold]:
-        return make_folds(self.of(config), config.cv, config.labeled_ratio, config.seed)
+        return make_folds(self.of(config), config.cv, config.labeled_ratio, config.seed, config.labels)

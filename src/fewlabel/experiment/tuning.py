@@ -12,16 +12,15 @@ from optuna.trial import FrozenTrial, TrialState
 
 from fewlabel.charts.tuning import study_figures
 from fewlabel.errors import UserError, unknown
-from fewlabel.evaluation.scores import lower_is_better
+from fewlabel.evaluation.scores import TITLES, lower_is_better
 from fewlabel.experiment.events import Advance, Failure, Outcome
+from fewlabel.experiment.holdout import against_the_winner
 from fewlabel.experiment.identity import digest
-from fewlabel.experiment.run_config import RunConfig, Settings
+from fewlabel.experiment.run_config import Option, RunConfig, Settings, flatten
 from fewlabel.experiment.sweep import Sweep
-from fewlabel.tracking.runs import KIND_TAG, PARENT_TAG, Run, close_study, open_study
+from fewlabel.tracking.runs import KIND_TAG, PARENT_TAG, Run, close_study, open_study, read_details
 from fewlabel.tracking.store import sqlite_uri
 
-_SCORES = ("accuracy", "balanced_accuracy", "f1_macro", "f1_weighted", "mcc", "roc_auc", "precision_at_k", "brier")
-_GAPS = ("dp_diff", "eo_diff", "eo_diff_mean", "pooled_dp_diff", "pooled_eo_diff")
 _WORST_GAP = 1.0
 
 
@@ -36,15 +35,13 @@ class Search:
     storage: str | None
 
     def __post_init__(self) -> None:
-        for name in self.objectives:
-            if name not in _SCORES + _GAPS:
-                raise unknown("objective", name, _SCORES + _GAPS)
         if len(self.objectives) not in (1, 2):
             raise UserError(f"hydra.sweeper.objectives takes one or two metrics, got {self.objectives}.")
 
     def run(self) -> Outcome:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         default = self._config({}, {})
+        self._settings = flatten(default.settings())
         [job], _ = self.sweep.jobs([default])
         experiment = default.tracking.experiment
         name = f"{default.spec.name}-{digest(job.key, repr(self.space), self.objectives, experiment)}"
@@ -71,6 +68,7 @@ class Search:
             cv=replace(config.cv, holdout=self.holdout, score_holdout=is_final),
             tracking=replace(config.tracking, models=config.tracking.models and is_final),
             varied={key: round(v, 4) if isinstance(v, float) else v for key, v in config.varied.items()},
+            predictions=config.predictions if is_final else None,
             tags=tags,
         )
 
@@ -78,6 +76,11 @@ class Search:
         trial = study.ask(self.space)
         outcome = self.sweep.run([self._config(trial.params, tags)], advance=advance)
         trial.set_user_attr("ended", True)
+        for _, run in outcome.runs:
+            # A score may be undefined in one trial, but a name that no run has is a mistake.
+            for name in set(self.objectives) - {*run.metrics, *TITLES}:
+                study.tell(trial, state=TrialState.FAIL)
+                raise unknown("objective", name, run.score_names)
         values = self._values(outcome.runs[0][1]) if outcome.runs else [math.nan]
         if any(map(math.isnan, values)):
             study.tell(trial, state=TrialState.FAIL)
@@ -88,7 +91,7 @@ class Search:
     def _values(self, run: Run) -> list[float]:
         # Predicting one class closes every gap, so it gets the worst gap instead.
         return [
-            _WORST_GAP if name in _GAPS and run.mostly_constant else run.metrics.get(name, math.nan)
+            _WORST_GAP if "_diff" in name and run.mostly_constant else run.metrics.get(name, math.nan)
             for name in self.objectives
         ]
 
@@ -96,7 +99,9 @@ class Search:
         folder = self.sweep.store.folder or Path("mlruns").resolve()
         folder.mkdir(exist_ok=True)
         storage = self.storage or sqlite_uri(folder / "optuna.db")
-        directions = ["minimize" if lower_is_better(objective) else "maximize" for objective in self.objectives]
+        directions = [
+            "minimize" if lower_is_better(objective, self._settings) else "maximize" for objective in self.objectives
+        ]
         with FileLock(folder / ".lock"):
             if forget and name in optuna.get_all_study_names(storage):
                 optuna.delete_study(study_name=name, storage=storage)
@@ -113,13 +118,17 @@ class Search:
         if not study.best_trials:
             cause = failures[0].cause if failures else f"{' or '.join(self.objectives)} is undefined on this data."
             raise UserError(f"No trial gave a score. {cause}")
-        sign = 1 if lower_is_better(self.objectives[0]) else -1
+        sign = 1 if lower_is_better(self.objectives[0], self._settings) else -1
         front = sorted(study.best_trials, key=lambda trial: (sign * trial.values[0], trial.number))
         winner = front[0]
         configs = [
             self._config(values, {KIND_TAG: "holdout", PARENT_TAG: parent, "tune.role": role})
             for role, values in (("winner", winner.params), ("default", {}))
         ]
+        if configs[0].generator:
+            varied = {key: value for key, value in configs[0].varied.items() if not key.startswith("generator")}
+            tags = configs[0].tags | {"tune.role": "no_generator"}
+            configs.append(replace(configs[0], generator=Option(), varied=varied, tags=tags))
         outcome = self.sweep.run(configs, advance=lambda _: None)
         metrics = {f"search_{name}": value for name, value in zip(self.objectives, winner.values)}
         shown = []
@@ -134,8 +143,11 @@ class Search:
         self.sweep.listener.note(
             f"{title} (the search's own score, which is optimistic):\n{lines}On the held-out rows:"
         )
+        runs = [run for _, run in outcome.runs]
+        by_role = {run.tags["tune.role"]: own for run, own in zip(runs, read_details(self.sweep.store, runs))}
+        verdicts = [sentence for name in self.objectives for sentence in against_the_winner(by_role, name)]
         best = {f"best.{key.lstrip('+')}": str(value) for key, value in winner.params.items()}
         close_study(
             self.sweep.store, parent, best, metrics, study_figures(study, self.objectives) | {"best.txt": lines}
         )
-        return Outcome(shown, failures + outcome.failures)
+        return Outcome(shown, failures + outcome.failures, verdicts)

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fewlabel import params
 from fewlabel.arrays import Array, Seed
 from fewlabel.labels import encode_labels, labelled_accuracy
-from fewlabel.methods.member import Member
+from fewlabel.methods.member import Member, take
 from fewlabel.methods.task import SEED_LIMIT, Batch, Task
 from fewlabel.methods.voting import democratic_rule, majority_rule, product_rule, sum_rule
 from fewlabel.trees import DecisionTree
@@ -124,6 +124,13 @@ class SelfLabelled(ClassifierMixin, BaseEstimator):
         -------
         self
         """
+        return self._fit(X, y, synthetic, use_pool=True)
+
+    def fit_without_pool(self, X: ArrayLike | pd.DataFrame, y: ArrayLike, synthetic: ArrayLike | None = None) -> Self:
+        """As `fit`, but on the labelled rows alone, and with the same luck. So any difference is due to the pool."""
+        return self._fit(X, y, synthetic, use_pool=False)
+
+    def _fit(self, X: ArrayLike | pd.DataFrame, y: ArrayLike, synthetic: ArrayLike | None, *, use_pool: bool) -> Self:
         self.check_parameters()
         self.classes_, codes = encode_labels(y)
         X = self._validate(X, reset=True)
@@ -133,6 +140,10 @@ class SelfLabelled(ClassifierMixin, BaseEstimator):
             raise ValueError(f"The labelled rows hold one class ({self.classes_[0]}); at least two are needed.")
         seed = check_random_state(self.random_state).randint(SEED_LIMIT)
         task = Task(X, codes, self.classes_, synthetic, seed)
+        if not use_pool:
+            known, random = task.labelled.rows, task.random  # which shuffling the pool has moved on
+            task = Task(take(X, known), codes[known], self.classes_, synthetic[known], seed)
+            task.random = random
         self.members_ = self._learn(task)
         self.member_column_ = task.own_code
         self.rounds_ = [Batch(rows, self.classes_[task.sorted_code[labels]]) for rows, labels in task.rounds]

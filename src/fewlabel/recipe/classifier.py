@@ -15,6 +15,7 @@ from fewlabel.data.encoding import Encoder
 from fewlabel.errors import UserError, unknown
 from fewlabel.labels import UNLABELLED, encode_labels, labelled_accuracy
 from fewlabel.methods.auto import AutoSSL
+from fewlabel.methods.base import SelfLabelled
 from fewlabel.methods.views import view_positions
 from fewlabel.recipe.decision import Decision, unseen_proba
 from fewlabel.recipe.thresholds import Groups, GroupThresholds
@@ -128,7 +129,7 @@ class FewLabelClassifier(ClassifierMixin, BaseEstimator):
         if synthetic_rows is not None and len(synthetic_rows):
             pool = np.vstack([real, self.encoder_.transform(synthetic_rows[features.columns])])
         marks = {"synthetic": np.arange(len(pool)) >= len(real)} if has_fit_parameter(method, "synthetic") else {}
-        self.method_ = method.fit(pool, np.append(codes, np.full(len(pool) - len(real), UNLABELLED)), **marks)
+        self.method_ = self._fitted(method, pool, np.append(codes, np.full(len(pool) - len(real), UNLABELLED)), **marks)
         if UNLABELLED in getattr(self.method_, "classes_", ()):
             name = type(self.method_).__name__
             raise UserError(
@@ -140,12 +141,15 @@ class FewLabelClassifier(ClassifierMixin, BaseEstimator):
         self.calibrator_: BaseEstimator | None = None  # scores for group thresholds, if the method's are not calibrated
         if self.prevalence is not None or self.fairness is not None:
             # A prevalence is of all rows. The unlabelled ones alone may have lost most of their positives.
-            proba = unseen_proba(self.method_, real, codes, every_row=self.prevalence is not None)
+            proba = unseen_proba(self.method_, real, codes, self._fitted, every_row=self.prevalence is not None)
             if self.prevalence is not None:
                 self.decision_ = self.decision_.with_prevalence(self.prevalence, proba)
             if self.fairness is not None:
                 self._fit_thresholds(real, codes, proba, self._groups(table, sensitive))
         return self
+
+    def _fitted(self, method: BaseEstimator, X: Array, codes: Array, **marks: Array) -> BaseEstimator:
+        return method.fit(X, codes, **marks)
 
     def _method(self) -> BaseEstimator:
         return AutoSSL() if self.method is None else self.method
@@ -173,8 +177,8 @@ class FewLabelClassifier(ClassifierMixin, BaseEstimator):
         scored, decision = ~np.isnan(proba[:, 0]), self.decision_
         calibrated, margin = proba[scored], decision.margin(proba[scored])[0]
         if not isinstance(self.method_, AutoSSL):
-            self.calibrator_ = seeded(AutoSSL(), self.random_state).fit(real, codes)
-            calibrated = unseen_proba(self.calibrator_, real, codes, every_row=bool(scored.all()))[scored]
+            self.calibrator_ = self._fitted(seeded(AutoSSL(), self.random_state), real, codes)
+            calibrated = unseen_proba(self.calibrator_, real, codes, self._fitted, every_row=bool(scored.all()))[scored]
             margin += decision.tie_break(calibrated)
         # The chance that a row is positive: its label if that is known, else its calibrated score.
         estimated = decision.shifted(calibrated)[:, decision.positive]
@@ -245,6 +249,16 @@ class FewLabelClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
         return tags
+
+
+class WithoutPool(FewLabelClassifier):
+    """A recipe's true control. Its method never sees an unlabelled row; the encoding and the decision stay the same."""
+
+    def _fitted(self, method: BaseEstimator, X: Array, codes: Array, **marks: Array) -> BaseEstimator:
+        if type(method).fit is SelfLabelled.fit:
+            return method.fit_without_pool(X, codes, **marks)
+        known = codes != UNLABELLED
+        return method.fit(X[known], codes[known], **{name: mark[known] for name, mark in marks.items()})
 
 
 def seeded(estimator: BaseEstimator, seed: Seed) -> BaseEstimator:

@@ -1,5 +1,6 @@
 """From a method's probabilities to a decision about the positive class."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -57,7 +58,9 @@ def log_odds(p: Array) -> Array:
     return np.log(p + _ODDS_FLOOR) - np.log(1 - p + _ODDS_FLOOR)
 
 
-def unseen_proba(method: BaseEstimator, X: Array, codes: Array, *, every_row: bool = False) -> Array:
+def unseen_proba(
+    method: BaseEstimator, X: Array, codes: Array, fit: Callable[..., BaseEstimator], *, every_row: bool = False
+) -> Array:
     """Probabilities for rows whose labels the fitted method has not seen, and NaN for the others.
 
     These are the unlabelled rows. Where they are the minority, or with `every_row`, refits score the labelled rows too.
@@ -72,5 +75,5 @@ def unseen_proba(method: BaseEstimator, X: Array, codes: Array, *, every_row: bo
         proba[known] = method.predict_proba(X[known])
         return proba
     for train, test in LabelledKFold(_REFITS).split(X, codes):
-        proba[test] = clone(method).fit(X[train], codes[train]).predict_proba(X[test])
+        proba[test] = fit(clone(method), X[train], codes[train]).predict_proba(X[test])
     return proba

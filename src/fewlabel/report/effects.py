@@ -6,26 +6,30 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from fewlabel.arrays import Array
-from fewlabel.evaluation.statistics import SIGNIFICANCE, Ranking, corrected_t, friedman, holm
+from fewlabel.evaluation.statistics import SIGNIFICANCE, Difference, Ranking, corrected_t, friedman
 from fewlabel.report.study import CONTROL, BySeed, Result, Study
 
-METRIC = "f1_macro"
 # Equal scores can differ in their last digits when they were summed in another order. These keep them a tie.
 _TIE_WITHIN = 1e-9
 _TIE_DIGITS = 10
 
-Question: TypeAlias = Literal["unlabelled", "synthetic"]  # the rows whose effect is asked for
+Question: TypeAlias = Literal["unlabelled", "plain", "synthetic"]
+BASELINES: dict[Question, str] = {
+    "unlabelled": "the same method on the labels alone",
+    "plain": "the plain classifier on the labels alone",
+    "synthetic": "the same runs without them",
+}
+PLAIN = "plain classifier"
 
 
 class Pair(NamedTuple):
     result: Result
-    differences: BySeed  # its scores less those of what it is compared with
+    differences: BySeed  # its scores less those of what it is compared with; empty if that was not measured
 
 
 class Leader(NamedTuple):
     data: str
-    best: list[str]  # the set-up with the highest mean, and those that tie with it
+    best: list[str]  # the set-up with the best mean, and those that tie with it
     score: float
     others: int  # the set-ups that it was compared with
     beaten: int  # those of them that it clearly beats
@@ -41,21 +45,33 @@ def _minus(ours: BySeed, theirs: BySeed) -> BySeed:
     return {seed: values - theirs[seed] for seed, values in ours.items() if seed in theirs}
 
 
-def _uses_unlabelled_rows(result: Result) -> bool:
-    """Group thresholds rule a result out too, since their effect would pass for that of the rows."""
-    params, details = result.run.params, result.details
-    has_unlabelled_rows = sum(details["labels_used"]) < details["rows"]
-    return params["method"] != CONTROL and params["fairness"] == "none" and has_unlabelled_rows
+def _test(differences: BySeed, result: Result, n_tests: int) -> Difference:
+    values = list(differences.values())
+    if not values:
+        return Difference(np.nan, np.nan, np.nan, np.nan)
+    if len(values[0]) == 1:  # one figure for all folds together
+        return Difference(float(np.mean(values)), np.nan, np.nan, np.nan)
+    if result.n_folds == 1:  # the seeds share their test rows, so more of them are no more evidence
+        return corrected_t(np.mean(values, axis=0), np.inf, n_tests)
+    return corrected_t(np.concatenate(values), result.n_folds, n_tests)
 
 
-def _unlabelled_pairs(study: Study, metric: str) -> Iterator[Pair]:
-    """Each method against its own classifier on the same labels. Synthetic rows count only if it has no other run."""
-    results = study.results.loc[[_uses_unlabelled_rows(result) for result in study.results.itertuples()]]
-    for _, variants in results.groupby(["data", "ratio", "method", "classifier"], sort=False):
-        without_generator = variants[variants["generator"] == "none"]
-        compared = variants if without_generator.empty else without_generator
-        for result in compared.itertuples():
-            yield Pair(result, _minus(result.folds[metric], result.control_folds[metric]))
+def without_generators(results: pd.DataFrame) -> pd.DataFrame:
+    """A method's runs with a generator count only where it has none without."""
+    is_plain = results["generator"] == "none"
+    has_plain = is_plain.groupby([results[key] for key in ("data", "ratio", "method", "classifier")]).transform("any")
+    return results[is_plain | ~has_plain]
+
+
+def _control_pairs(study: Study, question: Question, metric: str) -> Iterator[Pair]:
+    for result in without_generators(study.results).itertuples():
+        has_pool = sum(result.details["labels_used"]) < result.details["rows"]
+        if question == "unlabelled":
+            is_asked, theirs = has_pool, result.no_pool_folds
+        else:  # group thresholds would pass for a part of the method
+            is_asked, theirs = result.run.params["fairness"] == "none", result.control_folds
+        if is_asked and result.run.params["method"] != CONTROL and metric in result.folds:
+            yield Pair(result, _minus(result.folds[metric], theirs.get(metric, {})))
 
 
 def _synthetic_pairs(study: Study, metric: str) -> Iterator[Pair]:
@@ -75,83 +91,93 @@ def _synthetic_pairs(study: Study, metric: str) -> Iterator[Pair]:
             yield Pair(result, differences)
 
 
-def _mean_by_fold(pairs: list[Pair]) -> Array:
-    """The pairs' mean difference in each fold, one seed after another."""
-    means = []
-    for seed in sorted({seed for pair in pairs for seed in pair.differences}):
-        differences = [pair.differences[seed] for pair in pairs if seed in pair.differences]
-        means.append(np.nanmean(differences, axis=0))
-    return np.concatenate(means)
+def _mean_by_fold(pairs: list[Pair]) -> BySeed:
+    seeds = sorted({seed for pair in pairs for seed in pair.differences})
+    by_seed = {seed: [pair.differences[seed] for pair in pairs if seed in pair.differences] for seed in seeds}
+    return {seed: pd.DataFrame(differences).mean().to_numpy() for seed, differences in by_seed.items()}
 
 
-def effects(study: Study, question: Question, by: list[str], metric: str = METRIC) -> pd.DataFrame:
-    """The effect of "unlabelled" or "synthetic" rows, for each combination of `by`, which starts with `data`.
+def effects(study: Study, question: Question, by: list[str], metric: str | None = None) -> pd.DataFrame:
+    """The change from the question's baseline, for each combination of `by`, which starts with `data`.
 
-    The pairs of one combination share their test folds, so they are averaged fold by fold and tested once.
+    The pairs of one combination share their test folds, so they are averaged fold by fold and tested once. The
+    intervals, `p` and verdicts all allow for the number of lines.
     """
-    find_pairs = _unlabelled_pairs if question == "unlabelled" else _synthetic_pairs
+    metric = metric or study.metric
+    found = _synthetic_pairs(study, metric) if question == "synthetic" else _control_pairs(study, question, metric)
     grouped: dict[tuple[object, ...], list[Pair]] = {}
-    for pair in find_pairs(study, metric):
-        key = tuple(getattr(pair.result, name) for name in by)
-        grouped.setdefault(key, []).append(pair)
-    lines = []
+    for pair in found:
+        grouped.setdefault(tuple(getattr(pair.result, name) for name in by), []).append(pair)
+    n_tests, lines = sum(any(pair.differences for pair in pairs) for pairs in grouped.values()), []
     for key, pairs in grouped.items():
-        test = corrected_t(_mean_by_fold(pairs), pairs[0].result.n_folds)
-        lines.append(dict(zip(by, key)) | {"pairs": len(pairs)} | test._asdict())
-    found = pd.DataFrame(lines, columns=[*by, "pairs", "mean", "low", "high", "p"])
-    found["p_holm"] = holm(found["p"].to_numpy(float))
-    direction = np.where(found["mean"] > 0, "higher", "lower")
-    found["verdict"] = np.where(found["p_holm"] < SIGNIFICANCE, direction, "cannot tell")
-    return found
+        test = _test(_mean_by_fold(pairs), pairs[0].result, n_tests)
+        n_pairs = sum(bool(pair.differences) for pair in pairs)
+        lines.append(dict(zip(by, key)) | {"pairs": n_pairs} | test._asdict() | {"verdict": _verdict(test)})
+    return pd.DataFrame(lines, columns=[*by, "pairs", "mean", "low", "high", "p", "verdict"])
+
+
+def _verdict(test: Difference) -> str:
+    if np.isnan(test.mean):
+        return "not measured"
+    if test.p < SIGNIFICANCE:
+        return "higher" if test.mean > 0 else "lower"
+    return "no change" if abs(test.low) < _TIE_WITHIN and abs(test.high) < _TIE_WITHIN else "cannot tell"
 
 
 def leaders(study: Study) -> list[Leader]:
-    """For each dataset: the best set-up over its ratios, and how many others cannot be told from it."""
-    return [_leader(data, results) for data, results in study.competitors.groupby("data", sort=False)]
+    """For each dataset: the best set-up over its ratios, and how many others cannot be told from it.
+
+    The arms of a search do not compete, since that would be to choose on its held-out rows.
+    """
+    results = study.competitors.dropna(subset=study.metric)
+    results = results[
+        ~results["is_holdout"] & ~results["other_seeds"] & ~(results["constant"] & ("_diff" in study.metric))
+    ]
+    return [_leader(study, data, own) for data, own in results.groupby("data", sort=False)]
 
 
-def _leader(data: str, results: pd.DataFrame) -> Leader:
-    scores = _comparable_scores(results)
-    means = {setup: folds.mean() for setup, folds in scores.items()}
-    best, *others = sorted(means, key=lambda setup: -means[setup])
+def _leader(study: Study, data: str, results: pd.DataFrame) -> Leader:
+    scores = _comparable_scores(results, study.metric)
+    means = {setup: np.nanmean(list(by_seed.values())) for setup, by_seed in scores.items()}
+    best, *others = sorted(means, key=lambda setup: -study.sign * means[setup])
     tied = [other for other in others if abs(means[other] - means[best]) < _TIE_WITHIN]
-    n_folds = results["n_folds"].iloc[0]
-    p = np.array([corrected_t(scores[best] - scores[other], n_folds).p for other in others])
     # The leader was picked from all pairs of set-ups, so all pairs count towards Bonferroni's correction.
-    n_pairs = len(scores) * len(others) / 2
-    beaten = int((p * n_pairs < SIGNIFICANCE).sum())
+    n_pairs, first = len(scores) * len(others) // 2, next(results.itertuples())
+    beaten = sum(_test(_minus(scores[best], scores[other]), first, n_pairs).p < SIGNIFICANCE for other in others)
     left_out = results["setup"].nunique() - len(scores)
-    return Leader(data, [best, *tied], means[best], len(others), beaten, left_out)
+    return Leader(data, [best, *tied], float(means[best]), len(others), beaten, left_out)
 
 
-def _comparable_scores(results: pd.DataFrame) -> dict[str, Array]:
+def _comparable_scores(results: pd.DataFrame, metric: str) -> dict[str, BySeed]:
     """By set-up, each fold's mean over the ratios. Only for those that ran on the most ratios and seeds, alike."""
-    by_setup: dict[str, dict[tuple[float, int], Array]] = {}
+    by_setup: dict[str, dict[tuple[float, int], np.ndarray]] = {}
     for result in results.itertuples():
-        for seed, folds in result.folds[METRIC].items():
+        for seed, folds in result.folds[metric].items():
             by_setup.setdefault(result.setup, {})[result.ratio, seed] = folds
     required = max((sorted(splits) for splits in by_setup.values()), key=len)
-    seeds = sorted({seed for _, seed in required})
-    ratios_of = {seed: [ratio for ratio, own_seed in required if own_seed == seed] for seed in seeds}
-    scores = {}
-    for setup, splits in by_setup.items():
-        if set(required) <= set(splits):
-            by_seed = [np.mean([splits[ratio, seed] for ratio in ratios_of[seed]], axis=0) for seed in seeds]
-            scores[setup] = np.concatenate(by_seed)
-    return scores
+    ratios_of = {seed: [ratio for ratio, own_seed in required if own_seed == seed] for _, seed in required}
+    return {
+        setup: {seed: np.mean([splits[ratio, seed] for ratio in ratios], axis=0) for seed, ratios in ratios_of.items()}
+        for setup, splits in by_setup.items()
+        if set(required) <= set(splits)
+    }
 
 
 def rank_methods(study: Study) -> MethodRanks | None:
-    """Methods ranked over datasets. None without three methods on two datasets.
+    """The methods and the plain classifier, ranked over datasets. None without three of them on two datasets.
 
-    A dataset is one block however many ratios, versions or classifiers it has, since they share its rows.
+    Datasets that share their students are one block, as are all ratios, versions and classifiers of one.
     """
     results = study.competitors
-    wide = results.pivot_table(METRIC, ["dataset", "data", "ratio", "generator", "classifier"], "method", sort=False)
+    results = results[~results["other_seeds"] & ~results["is_holdout"] & ~results["is_control"]]
+    plain = [np.nanmean([*folds.get(study.metric, {}).values()] or [np.nan]) for folds in results["control_folds"]]
+    results = pd.concat([results, results.assign(method=PLAIN, **{study.metric: plain})])
+    wide = results.pivot_table(
+        study.metric, ["source", "data", "ratio", "generator", "classifier"], "method", sort=False
+    )
     if wide.dropna().empty:  # methods with base learners of their own, as in the MOOC paper
-        wide = results.pivot_table(METRIC, ["dataset", "data", "ratio"], "method", sort=False)
-    scores = wide.dropna().groupby("dataset").mean().round(_TIE_DIGITS)
-    n_datasets, n_methods = scores.shape
-    if n_datasets < 2 or n_methods < 3:
+        wide = results.pivot_table(study.metric, ["source", "data", "ratio"], "method", sort=False)
+    if wide.shape[1] < 3:
         return None
-    return MethodRanks(friedman(scores), n_datasets)
+    scores = wide.dropna().groupby("source").mean().round(_TIE_DIGITS)
+    return MethodRanks(friedman(study.sign * scores), len(scores)) if len(scores) > 1 else None

@@ -12,9 +12,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
 from fewlabel.charts.canvas import WIDTH, add_legend, panels
+from fewlabel.evaluation.scores import TITLES
 from fewlabel.evaluation.statistics import Ranking
+from fewlabel.report.effects import without_generators
 from fewlabel.report.study import Details, Study
-from fewlabel.report.tables import TITLES, ReportTable, best_at_middle_ratio, group_table
+from fewlabel.report.tables import ReportTable, best_at_middle_ratio, group_table
 
 _MARKERS = "osD^vP*X<>"
 _COLOURS = (
@@ -29,7 +31,6 @@ _COLOURS = (
     "#bcbd22",
     "#17a0a0",
 )
-_BLUE, _ORANGE = _COLOURS[:2]
 _BAR = 0.4  # the thickness of each of two bars on one line
 _RATIO_TICKS = 8  # from this many ratios on, only some get a tick
 _MOST_BANDS = 10
@@ -41,7 +42,10 @@ _DATA_LENGTH, _GENERATOR_LENGTH, _COLUMN_LENGTH = 30, 16, 26
 
 def _style(study: Study, method: str) -> dict[str, Any]:
     """A method keeps its colour and marker in every figure."""
-    place = list(study.competitors["method"].unique()).index(method)
+    methods = sorted(study.competitors["method"].unique())
+    if method not in methods:  # a control
+        return {"color": "grey", "marker": "o", "markersize": 4, "label": method}
+    place = methods.index(method)
     lap, colour = divmod(place, len(_COLOURS))
     marker = (place + lap) % len(_MARKERS)  # when a colour comes round again, it has another marker
     return {"color": _COLOURS[colour], "marker": _MARKERS[marker], "markersize": 4, "label": method}
@@ -58,7 +62,7 @@ def _panel_per_dataset(lines: pd.DataFrame, **layout: Any) -> tuple[Figure, list
 
 
 def learning_curves(study: Study) -> Figure | None:
-    results = study.competitors
+    results = without_generators(study.competitors[~study.competitors["other_seeds"]])
     if results["ratio"].nunique() < 2:
         return None
     classifiers_per_method = results.groupby("method")["classifier"].nunique()
@@ -67,51 +71,67 @@ def learning_curves(study: Study) -> Figure | None:
     figure, axes = panels([", ".join(key) for key in parts], height=3.4)
     for ax, part in zip(axes, parts.values()):
         for method, line in part.groupby("method", sort=False):
-            ax.plot(line.groupby("ratio")["f1_macro"].mean(), linewidth=1, **_style(study, method))
+            style = _style(study, method)
+            ax.plot(line.groupby("ratio")[study.metric].mean(), linewidth=1, **style)
+            ax.plot(_mean_by_ratio(line, "no_pool_folds", study.metric), "--", linewidth=0.8, color=style["color"])
+        ax.plot([], "--", color="grey", linewidth=0.8, label="same method, labels alone")
         _draw_controls(ax, study, part)
         ratios = sorted(part["ratio"].unique())
         step = 1 + len(ratios) // _RATIO_TICKS
         ticks = ratios[::step]
-        ax.set(xscale="log", xlabel="Labelled ratio", ylabel="Macro F1")
+        ax.set(xscale="log", xlabel=part["run"].iloc[0].budget_kind.capitalize(), ylabel=study.title)
         ax.set_xticks(ticks, [f"{ratio:g}" for ratio in ticks])
         ax.minorticks_off()
     add_legend(figure)
     return figure
 
 
+def _mean_by_ratio(results: pd.DataFrame, control: str, metric: str) -> pd.Series:
+    means = [np.nanmean([*folds[metric].values()]) if metric in folds else np.nan for folds in results[control]]
+    return pd.Series(means, results["ratio"].to_numpy()).groupby(level=0).mean()
+
+
 def _draw_controls(ax: Axes, study: Study, results: pd.DataFrame) -> None:
     """The commonest classifier among one dataset's `results`: on the same few labels, and on all labels."""
     data, classifier = results["data"].iloc[0], results["classifier"].mode()[0]
     own = results[results["classifier"] == classifier]
-    fold_scores = [np.concatenate(list(folds["f1_macro"].values())) for folds in own["control_folds"]]
-    means = pd.Series([scores.mean() for scores in fold_scores], index=own["ratio"].to_numpy())
-    ax.plot(means.groupby(level=0).mean(), "k--", label="same labels, no unlabelled rows")
+    name = "forest" if classifier == "none" else classifier
+    ax.plot(_mean_by_ratio(own, "control_folds", study.metric), "k-.", linewidth=1, label=f"plain {name}, same labels")
     all_labels = study.results.query("is_control and ratio == 1")
     matching = (all_labels["data"] == data) & (all_labels["classifier"] == classifier)
-    for score in all_labels.loc[matching, "f1_macro"]:
-        ax.axhline(score, color="black", linestyle=":", label="all labels")
+    for score in all_labels.loc[matching, study.metric]:
+        ax.axhline(score, color="black", linestyle=":", label=f"plain {name}, all labels")
 
 
 def _total_wins(tables: list[ReportTable]) -> pd.Series:
     return pd.concat([table.wins for table in tables]).groupby(level=0, sort=False).sum()
 
 
-def wins(tables: dict[str, list[ReportTable]]) -> Figure | None:
-    metrics = [metric for metric in ("accuracy", "f1_macro", "dp_diff", "eo_diff_mean") if metric in tables]
+def wins(study: Study, tables: dict[str, list[ReportTable]]) -> Figure | None:
+    metrics = [
+        metric
+        for metric in dict.fromkeys(["accuracy", study.metric, "pooled_dp_diff", "pooled_eo_diff"])
+        if metric in tables
+    ]
     totals = pd.DataFrame({metric: _total_wins(tables[metric]) for metric in metrics})
     if len(totals) < 2:
         return None
-    titles = [TITLES[metric] for metric in metrics]
+    titles = [TITLES.get(metric, metric) for metric in metrics]
     figure, axes = panels(titles, left=1.7, height=1.2 + 0.18 * len(totals), legend=False)
+    methods = {
+        f"{method} {classifier}": method for method, classifier in study.results[["method", "classifier"]].to_numpy()
+    }
+    colours = [_style(study, methods.get(column, column))["color"] for column in totals.index]
     for ax, metric in zip(axes, metrics):
-        bars = ax.barh(totals.index, totals[metric].fillna(0), color=_BLUE)
+        bars = ax.barh(totals.index, totals[metric].fillna(0), color=colours)
         ax.bar_label(bars, padding=2)
         ax.locator_params("x", integer=True)
         ax.set(xlabel="Wins", ylim=(len(totals) - 0.5, -0.5), yticks=range(len(totals)), yticklabels=totals.index)
     return figure
 
 
-def intervals(found: pd.DataFrame) -> Figure | None:
+def intervals(study: Study, found: pd.DataFrame, baseline: str) -> Figure | None:
+    found = found.dropna(subset="mean")
     if found.empty:
         return None
     labels = found["method"]
@@ -121,10 +141,11 @@ def intervals(found: pd.DataFrame) -> Figure | None:
     figure, parts = _panel_per_dataset(found.assign(label=labels), left=1.9, height=height, legend=False, across=2)
     for ax, part in parts:
         ax.axvline(0, color="grey", linewidth=0.8)
-        ax.hlines(range(len(part)), part["low"], part["high"], color=_BLUE)
-        ax.plot(part["mean"], range(len(part)), "o", color=_BLUE)
+        colours = [_style(study, method)["color"] for method in part["method"]]
+        ax.hlines(range(len(part)), part["low"], part["high"], colors=colours)
+        ax.scatter(part["mean"], range(len(part)), color=colours)
         ax.set(
-            xlabel="Change in macro F1",
+            xlabel=f"{study.title}, less that of\n{baseline}",
             yticks=range(len(part)),
             yticklabels=part["label"],
             ylim=(len(part) - 0.5, -0.5),
@@ -132,14 +153,15 @@ def intervals(found: pd.DataFrame) -> Figure | None:
     return figure
 
 
-def critical_difference(ranking: Ranking) -> Figure:
+def critical_difference(study: Study, ranking: Ranking) -> Figure:
     from scikit_posthocs import critical_difference_diagram
 
     title = f"Mean rank (critical difference {ranking.critical_difference:.2f}). A bar joins methods that may be equal."
     figure = Figure((WIDTH, 1.6 + 0.2 * len(ranking.ranks)))
     ax = figure.add_axes((0.25, 0.05, 0.5, 0.7))
-    critical_difference_diagram(ranking.ranks, ranking.pairs, ax=ax)
-    figure.suptitle(title, fontsize=9)
+    colours = {method: _style(study, method)["color"] for method in ranking.ranks.index}
+    critical_difference_diagram(ranking.ranks, ranking.pairs, ax=ax, color_palette=colours)
+    figure.suptitle(title, fontsize=9, wrap=True)
     return figure
 
 
@@ -150,8 +172,8 @@ def accuracy_against_fairness(study: Study) -> Figure | None:
     figure, parts = _panel_per_dataset(results, height=3.4)
     for ax, part in parts:
         for method, points in part.groupby("method", sort=False):
-            ax.plot(points["pooled_eo_diff"], points["f1_macro"], linestyle="", alpha=0.7, **_style(study, method))
-        ax.set(xlabel="Equalized odds gap (pooled)", ylabel="Macro F1")
+            ax.plot(points["pooled_eo_diff"], points[study.metric], linestyle="", alpha=0.7, **_style(study, method))
+        ax.set(xlabel="Odds gap (pooled)", ylabel=study.title)
     add_legend(figure)
     return figure
 
@@ -165,8 +187,8 @@ def groups(study: Study) -> Figure | None:
     for ax, part in parts:
         at = np.arange(len(part))
         control = part["f1_macro"] - part["f1_macro_gain"]
-        ax.barh(at - _BAR / 2, part["f1_macro"], _BAR, color=_BLUE, label="best set-up")
-        ax.barh(at + _BAR / 2, control, _BAR, color="grey", label="labels only")
+        ax.barh(at - _BAR / 2, part["f1_macro"], _BAR, color="black", label="best set-up")
+        ax.barh(at + _BAR / 2, control, _BAR, color="grey", label="plain classifier")
         ax.set(xlabel="Macro F1", yticks=at, yticklabels=[_shortened(name, _GROUP_LENGTH) for name in part["group"]])
     add_legend(figure)
     return figure
@@ -208,7 +230,7 @@ def synthetic_columns(study: Study) -> Figure | None:
         shares = _largest_bands(column)
         at = np.arange(len(shares))
         ax.barh(at - _BAR / 2, shares["real"], _BAR, color="grey", label="real")
-        ax.barh(at + _BAR / 2, shares["synthetic"], _BAR, color=_ORANGE, label="synthetic")
+        ax.barh(at + _BAR / 2, shares["synthetic"], _BAR, color="black", label="synthetic")
         ax.set(xlabel="Share of rows", yticks=at, yticklabels=[_shortened(band, _BAND_LENGTH) for band in shares.index])
     add_legend(figure)
     return figure
@@ -234,13 +256,29 @@ def _largest_bands(column: Details) -> pd.DataFrame:
     return occupied.rename(index=dict(enumerate(column["bands"])))
 
 
+def importance(found: pd.DataFrame) -> Figure | None:
+    if found.empty:
+        return None
+    shown = found.groupby(["data", "kind"], sort=False).head(_MOST_BANDS)
+    height = 1.3 + 0.2 * shown.groupby("data").size().max()
+    figure, parts = _panel_per_dataset(shown, left=2.0, height=height, legend=False, across=2)
+    for ax, part in parts:
+        at, names = np.arange(len(part)), part["name"].mask(part["kind"] == "view", "View: " + part["name"])
+        ax.barh(at, part["fall_in_auc"], color="lightgrey")
+        ax.hlines(at, part["low"], part["high"], color="black")
+        ax.set(xlabel="Fall in ROC AUC when shuffled", ylim=(len(part) - 0.5, -0.5))
+        ax.set_yticks(at, [_shortened(name, _COLUMN_LENGTH) for name in names])
+    return figure
+
+
 def fit_times(study: Study) -> Figure:
     seconds = study.competitors.pivot_table("fit_seconds", "method", "classifier", sort=False)
     title = "Mean over datasets and ratios, without the generator"
     figure, [ax] = panels([title], left=2.2, height=1.4 + 0.22 * len(seconds))
     for place, (classifier, values) in enumerate(seconds.items()):
-        marker, colour = _MARKERS[place % len(_MARKERS)], _COLOURS[place % len(_COLOURS)]
-        ax.plot(values.to_numpy(), range(len(values)), marker, color=colour, label=classifier)
+        marker, colours = _MARKERS[place % len(_MARKERS)], [_style(study, method)["color"] for method in values.index]
+        ax.scatter(values.to_numpy(), range(len(values)), marker=marker, color=colours)
+        ax.plot([], marker, color="grey", label="no classifier" if classifier == "none" else classifier)
     ax.set(xscale="log", xlabel="CPU seconds a fold", yticks=range(len(seconds)), yticklabels=seconds.index)
     ax.xaxis.set_major_formatter("{x:g}")
     if seconds.max(axis=None) < _NARROW_SPAN * seconds.min(axis=None):

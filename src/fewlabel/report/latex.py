@@ -10,11 +10,11 @@ _ESCAPES = str.maketrans(
     {c: f"\\{c}" for c in "&%$#_{}"}
     | {c: f"{{{c}}}" for c in "[]*"}  # after a line's end, these would be its options
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "†": r"\dag{}", "≤": r"$\le$"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "†": r"\dag{}", "‡": r"\ddag{}", "≤": r"$\le$"}
 )
 # It shrinks only a table that is too wide, and does nothing in a document without graphicx.
 _TABLE = r"""\begin{table}
-\caption{%s}
+\caption{%s}%s
 \centering\setlength{\tabcolsep}{4pt}\providecommand{\resizebox}[3]{#3}
 \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{\begin{tabular}{%s}
 \hline
@@ -32,17 +32,17 @@ class Cell(NamedTuple):
     bold: bool = False
 
 
-def latex_table(title: str, header: Iterable[object], rows: list[list[Cell]]) -> str:
+def latex_table(name: str, title: str, header: Iterable[object], rows: list[list[Cell]]) -> str:
     """A long table continues in further floats."""
     names = [Cell(str(name)) for name in header]
     alignment = "l" * len(names)
     floats = []
     for start in range(0, len(rows), _ROWS_A_PAGE):
-        caption = title.translate(_ESCAPES)
+        caption, label = title.translate(_ESCAPES), rf"\label{{tab:{name}}}"
         if start:
-            caption += ", continued"
+            caption, label = rf"Table~\ref{{tab:{name}}}, continued", ""
         body = "\n".join(_line(row) for row in rows[start : start + _ROWS_A_PAGE])
-        floats.append(_TABLE % (caption, alignment, _line(names), body))
+        floats.append(_TABLE % (caption, label, alignment, _line(names), body))
     return "".join(floats)
 
 

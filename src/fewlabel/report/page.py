@@ -8,18 +8,20 @@ import jinja2
 import pandas as pd
 from matplotlib.figure import Figure
 
-from fewlabel.charts.canvas import drawing_style, rendered
+from fewlabel.charts.canvas import drawing_style, rendered, stack_for_phone
+from fewlabel.evaluation.scores import TITLES
 from fewlabel.files import csv_bytes
 from fewlabel.report import figures, tables
-from fewlabel.report.effects import MethodRanks, Question, effects, rank_methods
-from fewlabel.report.findings import findings
+from fewlabel.report.effects import BASELINES, MethodRanks, Question, effects, rank_methods
+from fewlabel.report.findings import QUESTIONS, findings
 from fewlabel.report.folder import write_folder
+from fewlabel.report.importance import study_importance
 from fewlabel.report.study import Study
 from fewlabel.report.tables import ReportTable
 
 _PAIRED = (
     "Paired differences over folds, with 95% intervals from Nadeau and Bengio's corrected t-test, which allows for "
-    "overlapping training parts. A verdict uses Holm's correction over its table."
+    "overlapping training parts. Intervals and verdicts allow for the number of lines, by Bonferroni's correction."
 )
 
 
@@ -31,6 +33,7 @@ class Section:
     figure: Figure | None = None
     tables: list[ReportTable] = field(default_factory=list)
     image: str = ""  # the figure's SVG in base64, once it is saved
+    phone_image: str = ""
 
     def add_table(self, name: str, title: str, frame: pd.DataFrame) -> None:
         """A frame with no lines is left out."""
@@ -55,17 +58,19 @@ def _sections(study: Study, ranks: MethodRanks | None) -> list[Section]:
         Section(
             "learning_curves",
             "Learning curves",
-            "Means over generators and seeds, with both controls.",
+            "Means over folds and seeds, without a generator where there are such runs. The distance from a method's "
+            "line to its dashed one is what the unlabelled rows gave it.",
             figures.learning_curves(study),
         ),
-        _unlabelled_section(study),
+        _effect_section(study, "unlabelled", ["data"]),
+        _effect_section(study, "plain", ["data"]),
         _synthetic_section(study),
-        _ranks_section(ranks),
+        _ranks_section(study, ranks),
         Section(
             "wins",
             "Wins",
             "Lines of the tables below in which a method is best. A tie is a win for each.",
-            figures.wins(by_metric),
+            figures.wins(study, by_metric),
         ),
         *(_metric_section(metric, own) for metric, own in by_metric.items()),
         Section(
@@ -75,6 +80,7 @@ def _sections(study: Study, ranks: MethodRanks | None) -> list[Section]:
             figures.accuracy_against_fairness(study),
         ),
         _groups_section(study),
+        _importance_section(study),
         Section(
             "pseudo_labels",
             "Pseudo-labels by round",
@@ -103,50 +109,72 @@ def _sections(study: Study, ranks: MethodRanks | None) -> list[Section]:
     ]
 
 
-def _effect_section(study: Study, question: Question, by: list[str], text: str) -> Section:
-    by_method = effects(study, question, by)
-    by_setup = effects(study, question, [*by, "classifier", "ratio"])
-    section = Section(question, f"Did {question} rows help?", f"{text} {_PAIRED}", figures.intervals(by_method))
-    section.add_table(f"{question}_by_method", "By method", by_method)
-    section.add_table(f"{question}_by_setup", "By set-up and ratio", by_setup)
+def _effect_section(study: Study, question: Question, by: list[str]) -> Section:
+    by_method, baseline = effects(study, question, [*by, "method"]), BASELINES[question]
+    baseline = baseline.replace("them", "synthetic rows")
+    text = f"Each score less that of {baseline}. {_PAIRED}"
+    section = Section(question, QUESTIONS[question], text, figures.intervals(study, by_method, baseline))
+    section.add_table(
+        f"{question}_by_dataset", f"Change in {study.words}, over all methods", effects(study, question, by)
+    )
+    section.add_table(f"{question}_by_method", f"Change in {study.words}, by method", by_method)
+    by_setup = effects(study, question, [*by, "method", "classifier", "ratio"])
+    section.add_table(f"{question}_by_setup", f"Change in {study.words}, by set-up and ratio", by_setup)
     return section
-
-
-def _unlabelled_section(study: Study) -> Section:
-    text = "Each method against its own classifier (or a forest) on the same labels."
-    return _effect_section(study, "unlabelled", ["data", "method"], text)
 
 
 def _synthetic_section(study: Study) -> Section:
-    text = "Each run against the same run without a generator."
-    section = _effect_section(study, "synthetic", ["data", "generator", "method"], text)
-    for metric in ("accuracy", "dp_diff", "eo_diff"):
+    section = _effect_section(study, "synthetic", ["data", "generator"])
+    for metric in ("accuracy", "pooled_dp_diff", "pooled_eo_diff"):
         changes = effects(study, "synthetic", ["data", "generator"], metric)
-        section.add_table(f"synthetic_{metric}", f"Change in {metric}", changes)
-    section.tables += tables.generator_tables(study)
+        if "_diff" in metric:  # it is one figure for all folds, so it has no test
+            changes = changes.drop(columns=["low", "high", "p", "verdict"])
+        section.add_table(f"synthetic_{metric}", f"Change in {TITLES[metric].lower()}, over all methods", changes)
+    for table in tables.generator_tables(study):
+        table.caption = "Means over folds and seeds. The best of each line is bold."
+        section.tables.append(table)
     return section
 
 
-def _ranks_section(ranks: MethodRanks | None) -> Section:
-    text = "Friedman ranks by macro F1, with one block for each dataset, and Nemenyi's test over all pairs."
+def _ranks_section(study: Study, ranks: MethodRanks | None) -> Section:
+    text = (
+        f"Friedman ranks by {study.words}, where 1 is best, and Nemenyi's test over all pairs. "
+        "Datasets that share their students count as one."
+    )
     section = Section("critical_difference", "Ranks over datasets", text)
     if ranks:
-        section.figure = figures.critical_difference(ranks.ranking)
-        section.add_table("ranks", "Mean ranks", ranks.ranking.ranks.rename("rank").reset_index())
+        section.figure = figures.critical_difference(study, ranks.ranking)
+        mean_ranks = ranks.ranking.ranks.rename("rank").reset_index()
+        section.add_table("ranks", f"Mean ranks over {ranks.n_datasets} datasets", mean_ranks)
     return section
 
 
 def _metric_section(metric: str, own_tables: list[ReportTable]) -> Section:
-    text = "Mean (deviation) over folds and seeds. The best of each line is bold; controls do not compete."
-    if "_diff" in metric:
-        text += " † predicts one class in most folds, and cannot win."
-    return Section(metric, tables.TITLES[metric], text, tables=own_tables)
+    text = "Mean (deviation) over folds and seeds."
+    if metric.startswith("pooled_"):
+        text = "The gap on the tested rows of all folds together: mean (deviation) over seeds."
+    text += " The best of each line is bold; controls do not compete."
+    for mark, meaning in (("†", "predicts one class in most folds"), ("‡", "ran on other seeds")):
+        if any(mark in cell for table in own_tables for cell in table.text.to_numpy().ravel()):
+            text += f" {mark} {meaning}, and cannot win."
+    return Section(metric, TITLES.get(metric, metric), text, tables=own_tables)
+
+
+def _importance_section(study: Study) -> Section:
+    text = (
+        "How far ROC AUC on the held-out rows falls when a column, or a whole view, is shuffled: the mean over runs, "
+        "with a 95% interval over folds. On top means among the first five columns, or the first view, of a fold."
+    )
+    found = study_importance(study)
+    section = Section("importance", "Which columns matter", text, figures.importance(found))
+    section.add_table("importance", "Importance of columns and views", found)
+    return section
 
 
 def _groups_section(study: Study) -> Section:
     text = "Each dataset's best set-up at its middle ratio, first seed. Groups of under 10 are merged or withheld."
     section = Section("groups", "Scores and gain by group", text, figures.groups(study))
-    section.add_table("groups", "By group", tables.group_table(study))
+    section.add_table("groups", "Scores by group", tables.group_table(study))
     return section
 
 
@@ -154,12 +182,15 @@ def _write(study: Study, sections: list[Section], sentences: list[str], folder: 
     files = {"runs.csv": csv_bytes(study.table_of_runs())}
     for section in sections:
         for table in section.tables:
+            table.caption = table.caption or section.text
             files[f"tables/{table.name}.csv"] = csv_bytes(table.numbers)
             files[f"tables/{table.name}.tex"] = table.latex().encode()
         if section.figure:
             files[f"figures/{section.name}.pdf"] = rendered(section.figure, "pdf")
             files[f"figures/{section.name}.svg"] = svg = rendered(section.figure, "svg")
             section.image = base64.b64encode(svg).decode()
+            stack_for_phone(section.figure)
+            section.phone_image = base64.b64encode(rendered(section.figure, "svg")).decode()
     template = jinja2.Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"), autoescape=True)
     credits = _tag_values(study, "data.credit")
     faults = _tag_values(study, "method.known_fault")

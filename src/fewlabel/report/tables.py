@@ -6,18 +6,24 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fewlabel.evaluation.scores import lower_is_better
+from fewlabel.evaluation.scores import TITLES, lower_is_better
 from fewlabel.report.latex import Cell, latex_table
 from fewlabel.report.study import RESULT_KEY, Study
 
-TITLES = {
-    "accuracy": "Accuracy",
-    "f1_macro": "Macro F1",
-    "f1_weighted": "Weighted F1",
-    "mcc": "MCC",
-    "roc_auc": "ROC AUC",
-    "dp_diff": "Demographic parity difference",
-    "eo_diff_mean": "Equalized odds difference (mean of the two gaps)",
+_SHOWN = ["accuracy", "f1_macro", "f1_weighted", "mcc", "roc_auc", "pr_auc", "hidden_f1_macro"]
+_SHOWN += ["pooled_dp_diff", "pooled_eo_diff", "pooled_eo_diff_mean"]
+_HEADINGS = TITLES | {
+    "data": "Dataset",
+    "setup": "Set-up",
+    "pairs": "Results compared",
+    "mean": "Mean change",
+    "low": "Interval from",
+    "high": "Interval to",
+    "p": "Corrected p",
+    "f1_macro_gain": "Macro F1 over the plain classifier",
+    "tpr": "True positive rate",
+    "fpr": "False positive rate",
+    "fall_in_auc": "Fall in ROC AUC",
 }
 _DIGITS = 4  # scores that are printed alike are a tie
 
@@ -30,21 +36,27 @@ class ReportTable:
     numbers: pd.DataFrame  # for the CSV
     bold: pd.DataFrame | None = None
     wins: pd.Series | None = None
+    caption: str = ""  # what a reader needs who has nothing but the table
+    winners: list[str] | None = None  # of each line
 
     def rows(self) -> list[list[Cell]]:
         bold = np.zeros(self.text.shape, bool) if self.bold is None else self.bold.to_numpy()
         return [list(map(Cell, texts, flags)) for texts, flags in zip(self.text.to_numpy(), bold)]
 
     def latex(self) -> str:
-        return latex_table(self.title, self.text.columns, self.rows())
+        return latex_table(self.name, f"{self.title}. {self.caption}".strip(), self.text.columns, self.rows())
 
 
 def plain_table(name: str, title: str, frame: pd.DataFrame) -> ReportTable:
-    """The frame as it is, with nothing in bold."""
+    """The frame as it is, with nothing in bold, under headings in words."""
     shown = frame
     if "ratio" in frame:
         shown = frame.assign(ratio=frame["ratio"].map("{:g}".format))
-    return ReportTable(name, title, shown.astype(object).map(_text), frame)
+    return ReportTable(name, title, shown.astype(object).map(_text).rename(columns=heading), frame)
+
+
+def heading(name: str) -> str:
+    return _HEADINGS.get(name, name.replace("_", " ").capitalize())
 
 
 def _text(value: object) -> str:
@@ -62,14 +74,14 @@ def _results_by_table(study: Study) -> Iterator[tuple[str, pd.DataFrame]]:
         column = results["method"]
         if results["classifier"].nunique() > 1:
             column = column + " " + results["classifier"]
-        results = results.assign(column=column.str.removesuffix(" none"), classifier="")
-        competitors = competitors.assign(classifier="")
+        results = results.assign(column=column.str.removesuffix(" none"), table="")
+        competitors = competitors.assign(table="")
     else:
         # A method that takes no classifier joins every classifier's table.
-        results = results.assign(column=results["method"])
-        competitors = competitors[competitors["classifier"] != "none"]
-    for classifier, generator in competitors[["classifier", "generator"]].drop_duplicates().to_numpy():
-        has_classifier = results["classifier"].isin([classifier, "none"])
+        results = results.assign(column=results["method"], table=results["classifier"])
+        competitors = competitors.assign(table=competitors["classifier"]).query("table != 'none'")
+    for classifier, generator in competitors[["table", "generator"]].drop_duplicates().to_numpy():
+        has_classifier = results["table"].isin([classifier, "none"])
         has_generator = (results["generator"] == generator) | results["is_control"]
         controls_first = results[has_classifier & has_generator].sort_values(
             "is_control", ascending=False, kind="stable"
@@ -84,23 +96,25 @@ def result_tables(study: Study) -> dict[str, list[ReportTable]]:
     """By metric: mean (deviation) over folds, with each line's best in bold and counted as a win."""
     found: dict[str, list[ReportTable]] = {}
     for number, (subtitle, results) in enumerate(_results_by_table(study), start=1):
-        for metric, title in TITLES.items():
+        for metric in dict.fromkeys([study.metric, *_SHOWN]):
             if metric in results and results[metric].notna().any():
-                table = _result_table(f"{metric}_{number}", f"{title} ({subtitle})", results, metric)
+                table = _result_table(
+                    f"{metric}_{number}", f"{TITLES.get(metric, metric)} ({subtitle})", results, metric
+                )
                 found.setdefault(metric, []).append(table)
     return found
 
 
 def _result_table(name: str, title: str, results: pd.DataFrame, metric: str) -> ReportTable:
-    is_gap = lower_is_better(metric)
-    disqualified = results["constant"] & is_gap  # predicting one class closes every gap
+    disqualified = results["constant"] & ("_diff" in metric)  # predicting one class closes every gap
     for_reference = results["is_control"] & ~results["is_control"].all()  # controls compete only when they are alone
     merit = results[metric].round(_DIGITS)
-    if is_gap:
+    if any(lower_is_better(metric, run.params) for run in results["run"]):
         merit = -merit
-    merit = merit.mask(disqualified | for_reference)
+    merit = merit.mask(disqualified | for_reference | results["other_seeds"] | results["is_holdout"])
     best_of_line = merit.groupby([results["data"], results["ratio"]]).transform("max")
-    texts = list(map(_score_text, results[metric], results[f"{metric}_std"], disqualified))
+    marks = np.char.add(np.where(disqualified, "†", ""), np.where(results["other_seeds"], "‡", ""))
+    texts = list(map(_score_text, results[metric], results[f"{metric}_std"], marks))
     results = results.assign(text=texts, best=merit == best_of_line)
 
     wide = results.pivot(index=["data", "ratio"], columns="column", values=["text", "best"])
@@ -109,20 +123,19 @@ def _result_table(name: str, title: str, results: pd.DataFrame, metric: str) -> 
     wins = best.sum().drop(results["column"][for_reference].unique())
     shown = wide["text"][columns].fillna("").rename(index="{:g}".format, level="ratio")
     shown.loc[("Wins", ""), :] = [str(wins.get(column, "")) for column in columns]
-    shown = shown.reset_index()
+    shown = shown.rename_axis(["Dataset", "Ratio"]).reset_index()
+    winners = [", ".join(line.index[line]) for _, line in best.iterrows()]
     numbers = results[[*RESULT_KEY, metric, f"{metric}_std", "constant", "best"]]
-    return ReportTable(name, title, shown, numbers, _bold_cells(best, shown), wins)
+    return ReportTable(name, title, shown, numbers, _bold_cells(best, shown), wins, winners=[*winners, ""])
 
 
-def _score_text(mean: float, deviation: float, disqualified: bool) -> str:
+def _score_text(mean: float, deviation: float, mark: str) -> str:
     if np.isnan(mean):
         return "undefined"
     text = f"{mean:.{_DIGITS}f}"
     if not np.isnan(deviation):
         text += f" ({deviation:.{_DIGITS}f})"
-    if disqualified:
-        text += "†"
-    return text
+    return text + mark
 
 
 def _bold_cells(best: pd.DataFrame, shown: pd.DataFrame) -> pd.DataFrame:
@@ -133,14 +146,19 @@ def _bold_cells(best: pd.DataFrame, shown: pd.DataFrame) -> pd.DataFrame:
 def generator_tables(study: Study) -> list[ReportTable]:
     """The first paper's Table 18: means over the ratios that were run both with and without a generator."""
     found = []
-    for metric in ("accuracy", "f1_macro"):
-        wide = study.competitors.pivot_table(metric, ["data", "classifier", "method", "ratio"], "generator").dropna()
+    for metric in dict.fromkeys(["accuracy", study.metric]):
+        wide = (
+            study.competitors.query("not other_seeds")
+            .pivot_table(metric, ["data", "classifier", "method", "ratio"], "generator")
+            .dropna()
+        )
         if wide.empty or "none" not in wide or len(wide.columns) < 2:
             continue
         means = wide.groupby(["data", "classifier", "method"]).mean()
-        title = f"{TITLES[metric]} with and without synthetic rows, over all ratios"
+        title = f"{TITLES.get(metric, metric)} with and without synthetic rows, over all ratios"
         table = plain_table(f"generators_{metric}", title, means.reset_index())
-        rounded = means.round(_DIGITS)
+        table.text.columns = [*table.text.columns[:3], *means.columns]
+        rounded = means.round(_DIGITS) * (study.sign if metric == study.metric else 1)
         best = rounded.eq(rounded.max(axis=1), axis=0)
         table.bold = _bold_cells(best, table.text)
         found.append(table)
@@ -152,7 +170,8 @@ def best_at_middle_ratio(study: Study) -> pd.DataFrame:
     results = study.competitors
     middle = results.groupby("data")["ratio"].transform(_middle)
     results = results[results["ratio"] == middle]
-    return results.loc[results.groupby("data")["f1_macro"].idxmax()]
+    merit = (study.sign * results[study.metric]).fillna(-np.inf)
+    return results.loc[merit.groupby(results["data"]).idxmax()]
 
 
 def _middle(ratios: pd.Series) -> float:

@@ -30,10 +30,6 @@ def _ranks_alike(one: Run, other: Run) -> bool:
     return abs(one.metrics.get("roc_auc", math.nan) - other.metrics.get("roc_auc", math.nan)) <= _RANKS_ALIKE
 
 
-def _ratio(run: Run) -> float:
-    return float(run.params["labeled_ratio"])
-
-
 @dataclass
 class Comparison:
     """The runs of one dataset that can be compared, and the rule that ranks them."""
@@ -49,13 +45,13 @@ class Comparison:
         runs = [run for run in runs if not run.simulated] or runs
         runs = [run for run in runs if run.tags[KIND_TAG] == "run"] or runs
         runs = [run for run in runs if run.protocol == runs[-1].protocol]
-        ratios = {_ratio(run) for run in runs}
+        ratios = {run.budget for run in runs}
         if ratio is None:
-            semi_supervised = {_ratio(run) for run in runs if run.params["method"] != "supervised"}
+            semi_supervised = {run.budget for run in runs if run.params["method"] != "supervised"}
             ratio = max(semi_supervised or ratios)
         elif ratio not in ratios:
             raise unknown("ratio", ratio, sorted(ratios))
-        latest_repeat = {run.key: run for run in runs if _ratio(run) == ratio}
+        latest_repeat = {run.key: run for run in runs if run.budget == ratio}
         runs = list(latest_repeat.values())
         [(seed, _)] = Counter(run.params["seed"] for run in runs).most_common(1)
         runs = [run for run in runs if run.params["seed"] == seed]
@@ -101,7 +97,7 @@ class Comparison:
         )
 
     def merit(self, run: Run) -> float:
-        return run.metrics[self.metric] * (-1 if lower_is_better(self.metric) else 1)
+        return run.metrics[self.metric] * (-1 if lower_is_better(self.metric, run.params) else 1)
 
     def best(self) -> Run:
         if eligible := [run for run in self.runs if self.objection(run) is None]:

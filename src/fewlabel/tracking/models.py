@@ -1,7 +1,9 @@
 """Models in MLflow's own layout, so that its UI, registry and server take them."""
 
+import math
 import re
 import shutil
+import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,9 +11,10 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 import mlflow
-from mlflow.entities import LoggedModelOutput
+from mlflow.entities import LoggedModelOutput, Metric
 from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
 from mlflow.types.schema import ColSpec, ParamSchema, ParamSpec, Schema
@@ -21,6 +24,13 @@ from fewlabel.errors import UserError, unknown
 from fewlabel.model import Model
 from fewlabel.tracking.store import Store
 
+if TYPE_CHECKING:
+    from fewlabel.tracking.runs import Run
+
+CARD_FILE = "model_card.md"
+CARRIED_TAGS = ("data.simulated", "data.fingerprint")  # from a run to its models and their versions
+_SHOWN_SCORES = ("accuracy", "f1_macro", "roc_auc", "pr_auc", "precision_at_k", "pooled_dp_diff", "pooled_eo_diff")
+_SHOWN_SETTINGS = ("dataset", "method", "classifier", "generator", "fairness", "labeled_ratio", "seed")
 _DATA = "data/fewlabel"
 _REQUIREMENTS = ["mlflow", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy"]
 # Predicting needs none of these.
@@ -36,6 +46,7 @@ class ModelPackage:
     columns: list[str]
     has_margin: bool
     libraries: dict[str, str]  # the versions of those that it needs beyond the usual ones
+    card: str = ""
 
 
 def write_files(folder: Path, files: dict[str, bytes]) -> None:
@@ -64,6 +75,7 @@ def save_model(folder: Path, package: ModelPackage) -> None:
             metadata={"columns": package.columns},
             pip_requirements=[f"{name}=={number}" for name, number in versions.items()],  # inferring takes seconds
         )
+    (folder / CARD_FILE).write_text(package.card, encoding="utf-8")
 
 
 def bundle_code(folder: Path) -> None:
@@ -75,13 +87,20 @@ def bundle_code(folder: Path) -> None:
     description.save(str(folder / "MLmodel"))
 
 
-def log_model(store: Store, experiment_id: str, run_id: str, name: str, folder: Path) -> str:
-    """Returns the model's URI."""
-    client = store.client
-    model_id = client.create_logged_model(experiment_id, re.sub(r"[^\w-]", "_", name), run_id).model_id
+def log_model(store: Store, run: "Run", name: str, folder: Path) -> str:
+    """With the run's main settings and scores, for the UI's table of models. Returns the model's URI."""
+    client, now = store.client, int(time.time() * 1000)
+    tags, settings = {tag: run.tags[tag] for tag in CARRIED_TAGS}, {key: run.params[key] for key in _SHOWN_SETTINGS}
+    model_id = client.create_logged_model(
+        run.experiment_id, re.sub(r"[^\w-]", "_", name), run.id, tags, settings
+    ).model_id
     client.log_model_artifacts(model_id, str(folder))
     client.finalize_logged_model(model_id, "READY")
-    client.log_outputs(run_id, [LoggedModelOutput(model_id, 0)])
+    client.log_outputs(run.id, [LoggedModelOutput(model_id, 0)])
+    scores = {key: float(run.metrics.get(key, math.nan)) for key in _SHOWN_SCORES}
+    client.log_batch(
+        run.id, [Metric(key, value, now, 0, model_id) for key, value in scores.items() if not math.isnan(value)]
+    )
     return f"models:/{model_id}"
 
 

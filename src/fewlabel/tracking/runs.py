@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -11,17 +12,20 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import mlflow
+import yaml
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
 
 from fewlabel.errors import UserError
 from fewlabel.generators.decoder import Decoder
-from fewlabel.tracking.models import ModelPackage, log_model, save_model, write_files
+from fewlabel.tracking.models import ModelPackage, is_absent, log_model, save_model, write_files
 from fewlabel.tracking.store import Store
 
 KEY_TAG = "fewlabel.key"
 KIND_TAG = "fewlabel.kind"  # run; or from tuning: study, trial, holdout
 PARENT_TAG = "mlflow.parentRunId"
 MODEL_TAG = "model.uri"
+_LEAD_TAG = "fewlabel.name_prefix"
+_BUDGETS = {"labels": "labels.count", "labels a class": "labels.per_class", "ratio": "labeled_ratio"}
 DETAILS_FILE, GENERATOR_FILE = "details.json", "generator/tvae.npz"
 
 
@@ -30,6 +34,7 @@ class RunRecord:
     """All that is stored about one run."""
 
     name: str
+    leading_words: str  # which stand before the name in MLflow's tables
     dataset: str
     params: dict[str, str]
     tags: dict[str, str]
@@ -77,7 +82,7 @@ class Run:
         info, data = run.info, run.data
         return cls(
             info.run_id,
-            info.run_name,
+            info.run_name.removeprefix(data.tags.get(_LEAD_TAG, "")),
             info.experiment_id,
             info.artifact_uri,
             data.params,
@@ -102,7 +107,25 @@ class Run:
     def protocol(self) -> tuple[str, ...]:
         """Equal for runs whose scores can be set side by side, given the same ratio and seed."""
         cv = [value for name, value in sorted(self.params.items()) if name.startswith("cv.")]
-        return self.tags["data.fingerprint"], *cv
+        missing = [self.params.get(f"labels.{key}", "None") for key in ("missing_by", "favour", "odds")]
+        return self.tags["data.fingerprint"], *cv, self.budget_kind, *(missing if missing[0] != "None" else [])
+
+    @property
+    def budget_kind(self) -> str:
+        """How its labels were limited: by a "ratio", to so many "labels", or to so many "labels a class"."""
+        return next((kind for kind, key in _BUDGETS.items() if self.params.get(key, "None") != "None"), "ratio")
+
+    @property
+    def budget(self) -> float:
+        """That ratio, or that number."""
+        return float(self.params[_BUDGETS[self.budget_kind]])
+
+    @property
+    def score_names(self) -> list[str]:
+        """Of its `metrics`, without those that have steps or describe another."""
+        return sorted(
+            name for name in self.metrics if not re.match(r"(fold|round)_|.*(?<!constant)_(std|folds)$", name)
+        )
 
 
 def write_run(store: Store, experiment: str, record: RunRecord) -> str:
@@ -114,9 +137,13 @@ def write_run(store: Store, experiment: str, record: RunRecord) -> str:
         if record.model:
             save_model(model, record.model)
         tags = {name: value[:5000] for name, value in record.tags.items()}
-        run_id = client.create_run(experiment_id, tags=tags, run_name=record.name[:250]).info.run_id
+        if record.leading_words:
+            tags[_LEAD_TAG] = f"{record.leading_words[:50]} | "
+        name = tags.get(_LEAD_TAG, "") + record.name
+        run_id = client.create_run(experiment_id, tags=tags, run_name=name[:250]).info.run_id
         try:
-            uri = log_model(store, experiment_id, run_id, record.dataset, model) if record.model else None
+            run = Run(run_id, record.name, experiment_id, "", record.params, tags, record.metrics)
+            uri = log_model(store, run, record.dataset, model) if record.model else None
             series = [
                 (name, step, value) for name, values in record.series.items() for step, value in enumerate(values)
             ]
@@ -184,10 +211,34 @@ def read_runs(store: Store, experiment: str, *, finished: bool = True, key: str 
 
 def finished_runs(store: Store, experiment: str) -> list[Run]:
     """The runs to report on or to register: not a search's trials, whose scores chose its winner."""
-    runs = [run for run in read_runs(store, experiment) if run.tags[KIND_TAG] != "trial"]
+    runs = without_superseded([run for run in read_runs(store, experiment) if run.tags[KIND_TAG] != "trial"])
     if not runs:
         raise UserError(f"The experiment '{experiment}' has no finished runs.")
     return runs
+
+
+def without_superseded(runs: list[Run]) -> list[Run]:
+    """A resumed search has a new winner. To choose among its winners would be to choose on the held-out rows."""
+
+    def arm(run: Run) -> tuple[str, ...]:
+        return (run.tags[PARENT_TAG], run.tags["tune.role"]) if "tune.role" in run.tags else (run.id, str(id(run)))
+
+    return list({arm(run): run for run in runs}.values())
+
+
+def read_run(store: Store, run_id: str) -> tuple[Run, dict[str, Any]]:
+    """The run, and its settings."""
+    with store.reporting(), TemporaryDirectory() as scratch:
+        try:
+            run = Run.of(store.client.get_run(run_id), store)
+        except mlflow.MlflowException as error:
+            if not is_absent(error):
+                raise
+            raise UserError(f"The store has no run '{run_id}'.") from None
+        if KEY_TAG not in run.tags:
+            raise UserError(f"'{run.name}' is no run of `fewlabel train`.")
+        file = store.client.download_artifacts(run_id, "config.yaml", scratch)
+        return run, yaml.safe_load(Path(file).read_text(encoding="utf-8"))
 
 
 def read_details(store: Store, runs: list[Run]) -> list[dict[str, Any]]:

@@ -16,7 +16,7 @@ from fewlabel.experiment.run_config import KEYS, RunConfig, Settings
 from hydra_plugins.fewlabel_sweepers import grid
 
 # Searching these would only find the easiest data, so each of their values gets a study of its own.
-_NEVER_SEARCHED = ("dataset", "labeled_ratio", "seed", "cv", "tracking")
+_NEVER_SEARCHED = ("dataset", "labeled_ratio", "labels", "seed", "cv", "metrics", "tracking")
 
 
 class OptunaSweeper(grid.GridSweeper):

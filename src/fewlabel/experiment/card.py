@@ -1,18 +1,27 @@
 """The model card of a registered model, in Markdown."""
 
 import re
+import textwrap
 from typing import Any
 
-from fewlabel.report.study import shareable_name
+import pandas as pd
+
+from fewlabel.evaluation.scores import TITLES
+from fewlabel.experiment.run_config import shareable_name
 from fewlabel.tracking.choice import Comparison
 from fewlabel.tracking.runs import Run
 
 _MOST_FEATURES = 50  # that the card names
 
 
-def _text(value: object) -> str:
+def as_markdown(value: object) -> str:
     """Users' names stay text, and become neither markup nor links."""
     return re.sub(r"([\\`*\[\]<>|&!#]|(?<!\w)_|_(?!\w))", r"\\\1", str(value))
+
+
+def as_block(table: pd.DataFrame) -> str:
+    """As preformatted text, since MLflow draws a Markdown table with no space between its cells."""
+    return textwrap.indent(table.to_string(float_format="{:.3f}".format, na_rep="-"), "    ")
 
 
 def _number(value: float | None) -> str:
@@ -23,20 +32,21 @@ def _with_interval(values: list[float]) -> str:
     return "{} ({} to {})".format(*map(_number, values))
 
 
-def model_card(name: str, run: Run, details: dict[str, Any], comparison: Comparison) -> str:
-    parts = [f"# Model card: {_text(name)}"]
+def model_card(name: str, run: Run, details: dict[str, Any], comparison: Comparison | None = None) -> str:
+    parts = [f"# Model card: {as_markdown(name)}"]
     if run.simulated:
         parts.append("**Trained on SIMULATED data. It says nothing about real students.**")
     parts += [
-        f"Ranks rows by '{_text(details['positive'])}'. Recipe: {_text(shareable_name(run))}.",
+        f"Ranks rows by '{as_markdown(details['positive'])}'."
+        f" Recipe: {as_markdown(shareable_name(run.name, run.params))}.",
         "## Data",
         _data(run, details),
         "## Scores",
         _scores(run, details),
-        _text(" ".join(details.get("tested", []))),
-        _choice(comparison),
+        as_markdown(" ".join(details.get("tested", []))),
+        _choice(comparison) if comparison else "",
         "## Limits",
-        "\n".join(f"- {_text(limit)}" for limit in _limits(run, details)),
+        "\n".join(f"- {as_markdown(limit)}" for limit in _limits(run, details)),
         "## Groups",
         _groups(details["groups"]),
     ]
@@ -44,17 +54,19 @@ def model_card(name: str, run: Run, details: dict[str, Any], comparison: Compari
 
 
 def _data(run: Run, details: dict[str, Any]) -> str:
-    labels = ", ".join(f"{_text(name)} {count}" for name, count in zip(details["classes"], details["labels_used"]))
-    features = _text(", ".join(details["features"][:_MOST_FEATURES]))
+    labels = ", ".join(
+        f"{as_markdown(name)} {count}" for name, count in zip(details["classes"], details["labels_used"])
+    )
+    features = as_markdown(", ".join(details["features"][:_MOST_FEATURES]))
     if len(details["features"]) > _MOST_FEATURES:
         features += " and more"
     left_out = "; ".join(f"{name} ({why})" for name, why in list(details["left_out"].items())[:_MOST_FEATURES])
-    credit = _text(run.tags.get("data.credit", ""))
+    credit = as_markdown(run.tags.get("data.credit", ""))
     return (
         f"- {details['rows']:,} rows, fingerprint {run.tags['data.fingerprint']}. {credit}\n"
         f"- Labels used: {sum(details['labels_used'])} ({labels}).\n"
         f"- Features: {features}.\n"
-        f"- Left out: {_text(left_out or 'nothing')}."
+        f"- Left out: {as_markdown(left_out or 'nothing')}."
     )
 
 
@@ -62,14 +74,18 @@ def _scores(run: Run, details: dict[str, Any]) -> str:
     control = run.params["classifier"] if run.params["classifier"] != "none" else "rf"
     by_cohort = run.params.get("dataset.cohort", "None") != "None"
     tested = "the last cohort" if by_cohort else f"{run.metrics['folds']:.0f} folds"
-    lines = [
-        f"On labelled rows that the model had not seen ({tested}), pooled, with 95% intervals.\n",
-        f"| Score | This model | Labels-only control ({_text(control)}) |",
-        "|---|---|---|",
-    ]
-    for score, values in details["intervals"].items():
-        lines.append(f"| {score} | {_with_interval(values)} | {_with_interval(details['control_intervals'][score])} |")
-    return "\n".join(lines)
+    parts = {
+        "This model": "intervals",
+        "Same method, no pool": "no_pool_intervals",
+        f"Plain classifier ({control})": "control_intervals",
+    }
+    rows = {
+        title: {TITLES[score]: _with_interval(ends) for score, ends in details[part].items()}
+        for title, part in parts.items()
+        if part in details
+    }
+    heading = f"On labelled rows that the model had not seen ({tested}), pooled, with 95% intervals."
+    return f"{heading}\n\n{as_block(pd.DataFrame(rows).T)}"
 
 
 def _choice(comparison: Comparison) -> str:
@@ -102,10 +118,6 @@ def _limits(run: Run, details: dict[str, Any]) -> list[str]:
 def _groups(groups: list[dict[str, Any]]) -> str:
     if not groups:
         return "None was audited: there is no sensitive column, or no group has 10 labelled rows."
-    rates = ("f1_macro", "selection_rate", "tpr", "fpr")
-    lines = [
-        f"| {_text(g['column'])}: {_text(g['group'])} | {g['rows']} | "
-        f"{' | '.join(_number(g[rate]) for rate in rates)} |"
-        for g in groups
-    ]
-    return "\n".join(["| Group | Rows | Macro F1 | Selected | TPR | FPR |", "|---|---|---|---|---|---|", *lines])
+    titles = {"rows": "Rows", "f1_macro": "Macro F1", "selection_rate": "Selected", "tpr": "TPR", "fpr": "FPR"}
+    table = pd.DataFrame(groups, [f"{group['column']}: {group['group']}" for group in groups])
+    return as_block(table[list(titles)].rename(columns=titles))
