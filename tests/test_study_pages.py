@@ -69,7 +69,8 @@ def test_mlflows_pages(cli, page):
 
         # What the UI's "Register model" does.
         client.create_registered_model("by hand")
-        client.create_model_version("by hand", runs[-1].tags["model.uri"], runs[-1].id)
+        logged = client.get_logged_model(runs[-1].tags["model.uri"].removeprefix("models:/"))
+        client.create_model_version("by hand", logged.artifact_location, runs[-1].id)
         wait_for(lambda: client.get_model_version("by hand", 1).tags.get("data.simulated") == "true", 30)
         page.goto(f"http://127.0.0.1:{port}/#/models/by%20hand/versions/1")
         expect(page.get_by_text("Trained on SIMULATED data")).to_be_visible(timeout=60_000)
