@@ -51,6 +51,7 @@ def answer(runs, question="Did unlabelled", **options):
         (Bagging(RandomForest(3)), {}),
         (Bagging(), {"generator": "resample"}),
         (Bagging(), {"prevalence": 0.2}),
+        (Bagging(), {"fairness": "equalized_odds"}),
         (OnLabels(), {}),
     ],
 )

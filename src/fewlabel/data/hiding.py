@@ -69,6 +69,8 @@ def chances_of_a_label(table: "Table", labels: Labels) -> Array | None:
         ranks = cells.rank()
         return labels.odds ** ((ranks - ranks.min()) / (ranks.max() - ranks.min())).fillna(0.5).to_numpy()
     values = categories(cells)
-    if favour is None or key(favour) not in values:
-        raise unknown(f"value of '{labels.missing_by}' for labels.favour", favour or "", sorted(set(values) - {None}))
+    if favour is None:
+        raise UserError(f"Say with labels.favour which value of '{labels.missing_by}' keeps its labels more often.")
+    if key(favour) not in values:
+        raise unknown(f"value of '{labels.missing_by}' for labels.favour", favour, sorted(set(values) - {None}))
     return np.where(values == key(favour), labels.odds, 1.0)

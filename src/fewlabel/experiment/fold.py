@@ -43,6 +43,7 @@ class FoldResult:
     control: Predictions | None = None  # of the plain classifier
     no_pool: Predictions | None = None  # of the same method on the labels alone, unless it cannot do without a pool
     hidden: Predictions | None = None  # on `hidden_rows`
+    control_hidden: Predictions | None = None
     no_pool_hidden: Predictions | None = None
     falls: Falls = field(default_factory=dict)
     views: list[list[str]] = field(default_factory=list)
@@ -96,16 +97,19 @@ def run_fold(
             return result
 
         hidden, is_plain = hidden_rows(table, fold), getattr(estimator.method_, "is_control", False)
+
+        def both(model: FewLabelClassifier) -> tuple[Predictions, Predictions | None]:
+            return _predictions(model, table, scored), _predictions(model, table, hidden) if len(hidden) else None
+
         result.hidden = _predictions(estimator, table, hidden) if len(hidden) else None
         if is_plain and estimator.fairness is None:
-            result.control = result.predictions
+            result.control, result.control_hidden = result.predictions, result.hidden
         else:
-            result.control = _predictions(recipe.control(table, fold.seed).fit(X, fold.y), table, scored)
+            result.control, result.control_hidden = both(recipe.control(table, fold.seed).fit(X, fold.y))
         if is_plain or (synthetic_rows is None and UNLABELLED not in fold.y):
             result.no_pool, result.no_pool_hidden = result.predictions, result.hidden
         elif without_pool := _without_pool(estimator, training):
-            result.no_pool = _predictions(without_pool, table, scored)
-            result.no_pool_hidden = _predictions(without_pool, table, hidden) if len(hidden) else None
+            result.no_pool, result.no_pool_hidden = both(without_pool)
         if importance:
             result.falls = falls_in_auc(estimator, table, fold, table.views or {})
     return result

@@ -57,7 +57,7 @@ def summarise(
     no_pools = [result.no_pool for result in scored if result.no_pool is not None]
     if len(no_pools) < len(scored):
         no_pools = []
-    control = by_fold_of(controls, [None] * len(controls))
+    control = by_fold_of(controls, [result.control_hidden for result in scored])
     no_pool = by_fold_of(no_pools, [result.no_pool_hidden for result in scored])
     for prefix, theirs in (("control", control), ("no_pool", no_pool)):
         summary.metrics |= dict(theirs.filter(["accuracy", "f1_macro", "roc_auc"]).mean().add_prefix(f"{prefix}_"))

@@ -177,8 +177,8 @@ class FewLabelClassifier(ClassifierMixin, BaseEstimator):
         scored, decision = ~np.isnan(proba[:, 0]), self.decision_
         calibrated, margin = proba[scored], decision.margin(proba[scored])[0]
         if not isinstance(self.method_, AutoSSL):
-            self.calibrator_ = self._fitted(seeded(AutoSSL(), self.random_state), real, codes)
-            calibrated = unseen_proba(self.calibrator_, real, codes, self._fitted, every_row=bool(scored.all()))[scored]
+            self.calibrator_ = seeded(AutoSSL(), self.random_state).fit(real, codes)
+            calibrated = unseen_proba(self.calibrator_, real, codes, AutoSSL.fit, every_row=bool(scored.all()))[scored]
             margin += decision.tie_break(calibrated)
         # The chance that a row is positive: its label if that is known, else its calibrated score.
         estimated = decision.shifted(calibrated)[:, decision.positive]

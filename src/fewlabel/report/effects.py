@@ -32,7 +32,7 @@ class Leader(NamedTuple):
     best: list[str]  # the set-up with the best mean, and those that tie with it
     score: float
     others: int  # the set-ups that it was compared with
-    beaten: int  # those of them that it clearly beats
+    beaten: int | None  # those of them that it clearly beats; None if the metric has no folds to test
     left_out: int  # the set-ups that lack some of its ratios or seeds
 
 
@@ -144,8 +144,9 @@ def _leader(study: Study, data: str, results: pd.DataFrame) -> Leader:
     # The leader was picked from all pairs of set-ups, so all pairs count towards Bonferroni's correction.
     n_pairs, first = len(scores) * len(others) // 2, next(results.itertuples())
     beaten = sum(_test(_minus(scores[best], scores[other]), first, n_pairs).p < SIGNIFICANCE for other in others)
+    is_tested = len(next(iter(scores[best].values()))) > 1
     left_out = results["setup"].nunique() - len(scores)
-    return Leader(data, [best, *tied], float(means[best]), len(others), beaten, left_out)
+    return Leader(data, [best, *tied], float(means[best]), len(others), beaten if is_tested else None, left_out)
 
 
 def _comparable_scores(results: pd.DataFrame, metric: str) -> dict[str, BySeed]:
@@ -171,12 +172,14 @@ def rank_methods(study: Study) -> MethodRanks | None:
     results = study.competitors
     results = results[~results["other_seeds"] & ~results["is_holdout"] & ~results["is_control"]]
     plain = [np.nanmean([*folds.get(study.metric, {}).values()] or [np.nan]) for folds in results["control_folds"]]
-    results = pd.concat([results, results.assign(method=PLAIN, **{study.metric: plain})])
-    wide = results.pivot_table(
+    controls = results.assign(method=PLAIN, **{study.metric: plain})
+    wide = pd.concat([results, controls]).pivot_table(
         study.metric, ["source", "data", "ratio", "generator", "classifier"], "method", sort=False
     )
     if wide.dropna().empty:  # methods with base learners of their own, as in the MOOC paper
-        wide = results.pivot_table(study.metric, ["source", "data", "ratio"], "method", sort=False)
+        named = controls["classifier"][controls["classifier"] != "none"]
+        controls = controls[controls["classifier"] == named.mode()[0]] if len(named) else controls
+        wide = pd.concat([results, controls]).pivot_table(study.metric, ["source", "data", "ratio"], "method", sort=False)
     if wide.shape[1] < 3:
         return None
     scores = wide.dropna().groupby("source").mean().round(_TIE_DIGITS)

@@ -45,6 +45,8 @@ def _about_leader(study: Study, leader: Leader) -> str:
     verb = "tie for" if len(leader.best) > 1 else "has"
     best = "highest" if study.sign > 0 else "lowest"
     start = f"On {leader.data}, {names} {verb} the {best} mean {study.words}, {leader.score:.3f}"
+    if leader.beaten is None:
+        return f"{start}. That is one figure for all folds, so its lead was not tested."
     if leader.beaten == leader.others:
         return f"{start}, clearly ahead of every other set-up."
     if leader.beaten == 0:
@@ -121,6 +123,8 @@ def _caveats(study: Study) -> list[str]:
         )
     if results["data"].nunique() > results["dataset"].nunique():
         found.append("Some datasets come in several versions or protocols. Each is named in brackets, and kept apart.")
+    if n_other := int(results["other_seeds"].sum()):
+        found.append(f"Results that share no seed with the others, are marked ‡ and do not compete: {n_other}.")
     if study.n_extra_seeds:
         found.append(f"Runs that are left out, since other set-ups lack their seeds: {study.n_extra_seeds}.")
     versions = {run.tags["fewlabel.code"] for run in study.runs["run"]}

@@ -78,7 +78,8 @@ class Study:
         frame = pd.DataFrame({"run": runs, "details": details})
         frame["dataset"] = params["dataset.name"] + [" (simulated)" if run.simulated else "" for run in runs]
         frame["protocol"] = [run.protocol for run in runs]
-        frame["data"] = self._with_settings(frame["dataset"], ("dataset.", "cv.", "labels.", "metrics."))
+        own_metric = (f"metrics.{metric}.", "metrics.code") if f"metrics.{metric}._target_" in params else ()
+        frame["data"] = self._with_settings(frame["dataset"], ("dataset.", "cv.", "labels.", *own_metric))
         frame["data"] += ["" if run.budget_kind == "ratio" else f", by {run.budget_kind}" for run in runs]
         frame["source"] = [_source(run) for run in runs]
         frame["is_holdout"] = ["tune.role" in run.tags for run in runs]

@@ -125,7 +125,7 @@ def _result_table(name: str, title: str, results: pd.DataFrame, metric: str) -> 
     shown.loc[("Wins", ""), :] = [str(wins.get(column, "")) for column in columns]
     shown = shown.rename_axis(["Dataset", "Ratio"]).reset_index()
     winners = [", ".join(line.index[line]) for _, line in best.iterrows()]
-    numbers = results[[*RESULT_KEY, metric, f"{metric}_std", "constant", "best"]]
+    numbers = results[[*RESULT_KEY, metric, f"{metric}_std", "constant", "other_seeds", "best"]]
     return ReportTable(name, title, shown, numbers, _bold_cells(best, shown), wins, winners=[*winners, ""])
 
 
