@@ -1,89 +1,120 @@
-"""method=auto beside the papers' set-ups, with its ablations."""
+"""method=auto beside the baselines that a reviewer would ask for, and the deep methods beside it and the ten."""
 
-import itertools
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn import datasets
-from sklearn.model_selection import StratifiedKFold
-from sklearn.preprocessing import StandardScaler
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import accuracy_score, f1_score, roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks.common import RATIOS, REAL, Split, keep, scored, show, splits, table
-from fewlabel import AutoSSL, Supervised
-from fewlabel.data.hiding import hide_labels
+from benchmarks.common import Split, cpu_seconds, keep, show
+from benchmarks.tables import cases
+from fewlabel import AutoSSL, FixMatch, MeanTeacher
 from fewlabel.evaluation.scores import reliability
-from fewlabel.methods.sslearn_peer import SslearnPeer
-from fewlabel.trees import RandomForest
+from fewlabel.experiment.from_python import chosen_parts
+from fewlabel.methods.shares import best_f1_weights, estimated_shares, with_mean
+from fewlabel.methods.sslearn_peer import PEERS, SslearnPeer
 
-# The papers' strongest set-ups on the five datasets.
-PEERS = ("rel_rasco", "rasco", "co_forest")
-ABLATIONS = {
-    "auto": {},
-    "auto, no pseudo-labels": {"pseudo_weight": 0},
-    "auto, no column weights": {"weigh_columns": False},
-    "auto, no share matching": {"match_shares": False},
-}
-
-
-def _bundled(name: str, ratio: float) -> Iterator[Split]:
-    X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
-    for seed, (train, test) in enumerate(StratifiedKFold(5, shuffle=True, random_state=0).split(X, y)):
-        scale, labels = StandardScaler().fit(X[train]), hide_labels(y[train], ratio, np.random.default_rng(seed))
-        yield Split(scale.transform(X[train]), labels, scale.transform(X[test]), y[test], seed)
-
-
-def _cells() -> Iterator[tuple[str, str, float, Iterator[Split]]]:
-    for ratio in RATIOS:
-        for name in REAL:
-            yield "five", name, ratio, itertools.chain(*(splits(table(name), ratio, seed=seed) for seed in (0, 10)))
-        yield "other", "student_mat", ratio, splits(table("student_mat"), ratio)
-        for module, presentation, k in (("FFF", "2014J", 1), ("EEE", "2013J", 2)):
-            course = table("oulad", module=module, presentation=presentation, k=k)
-            yield "other", f"oulad {module}", ratio, splits(course, ratio)
-        for name in ("breast_cancer", "wine", "digits"):
-            yield "other", name, ratio, _bundled(name, ratio)
-
-
-def _measures(split: Split) -> Iterator[tuple[str, dict[str, Any]]]:
-    for name, settings in ABLATIONS.items():
-        model = AutoSSL(random_state=split.seed, **settings)
-        yield name, scored(model, split) | {"proba": model.predict_proba(split.X_test)[:, 0]}
-    known = split.y >= 0
-    yield (
-        "auto, no unlabelled rows",
-        scored(AutoSSL(random_state=split.seed), split._replace(X=split.X[known], y=split.y[known])),
-    )
-    yield "forest on the labels", scored(Supervised(RandomForest(), random_state=split.seed), split)
-    for name in PEERS:
-        try:
-            yield (
-                f"sslearn {name} dt",
-                scored(SslearnPeer(DecisionTreeClassifier(), name=name, random_state=split.seed), split),
-            )
-        except ValueError:  # Rel-Rasco crashes with one label a class
-            yield f"sslearn {name} dt", {"f1_macro": np.nan}
+STRONGEST_PEERS = ("rel_rasco", "rasco", "co_forest")
 
 
 def main() -> None:
-    rows, calibration = [], []
-    for group, dataset, ratio, parts in _cells():
-        said, happened = [], []
-        for split in parts:
-            for name, measures in _measures(split):
-                if (proba := measures.pop("proba", None)) is not None and name == "auto":
-                    said, happened = [*said, *proba], [*happened, *(split.y_test == 0)]
-                rows.append({"group": group, "dataset": dataset, "ratio": ratio, "setup": name} | measures)
-        sizes, mean, share = reliability(np.array(happened), np.array(said))
-        calibration.append({"dataset": dataset, "ratio": ratio, "error": np.average(abs(mean - share), weights=sizes)})
-    for group, results in keep("accuracy", rows).groupby("group"):
-        cells = results.groupby(["setup", "dataset", "ratio"], sort=False).mean(numeric_only=True)
-        means = cells.groupby("setup", sort=False).mean()
-        by_dataset = cells["f1_macro"].groupby(["setup", "dataset"], sort=False).mean().unstack()
-        show(f"The {group} datasets: means over ratios {RATIOS}, then macro F1 by dataset", means.join(by_dataset))
-    show(
-        "Calibration error of auto, for the first class",
-        pd.DataFrame(calibration).pivot_table("error", "dataset", "ratio"),
+    for part in (developed_on, untouched, deep):
+        part()
+
+
+def _scores(split: Split, proba: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
+    is_first = split.y_test == 0
+    sizes, said, happened = reliability(is_first, proba[:, 0])
+    return {
+        "f1_macro": f1_score(split.y_test, predicted, average="macro"),
+        "accuracy": accuracy_score(split.y_test, predicted),
+        "roc_auc": roc_auc_score(is_first, proba[:, 0]),
+        "calibration_error": np.average(np.abs(said - happened), weights=sizes),
+    }
+
+
+def _method(fit: Callable[..., Any], split: Split) -> dict[str, float]:
+    try:
+        seconds, model = cpu_seconds(fit, split.X, split.y)
+    except ValueError:  # sslearn has known crashes. They are counted, and not scored
+        return {"failed": 1}
+    return _scores(split, model.predict_proba(split.X_test), model.predict(split.X_test)) | {"seconds": seconds}
+
+
+def _with_and_without_pool(name: str, method: Any, split: Split) -> dict[str, dict[str, float]]:
+    return {name: _method(method.fit, split), f"{name}, no pool": _method(method.fit_without_pool, split)}
+
+
+def _on_the_labels(name: str, learner: BaseEstimator, split: Split) -> dict[str, dict[str, float]]:
+    """As it decides itself, and with our rule: estimated shares, and the line that is best in expected macro F1."""
+    known = split.y >= 0
+    seconds, _ = cpu_seconds(learner.fit, split.X[known], split.y[known])
+    on_labelled, on_pool, on_test = (
+        learner.predict_proba(X) + 1e-6 for X in (split.X[known], split.X[~known], split.X_test)
     )
+    on_pool, offsets = with_mean(on_pool, estimated_shares(split.y[known], on_labelled, on_pool))
+    by_our_rule = (on_test * np.exp(offsets) * best_f1_weights(on_pool)).argmax(axis=1)
+    return {
+        name: _scores(split, on_test, on_test.argmax(axis=1)) | {"seconds": seconds},
+        f"{name}, our rule": _scores(split, on_test, by_our_rule),
+    }
+
+
+def _usual_setups(split: Split) -> dict[str, dict[str, float]]:
+    return (
+        _with_and_without_pool("auto", AutoSSL(random_state=split.seed), split)
+        | _on_the_labels("balanced regression", LogisticRegression(class_weight="balanced", max_iter=1000), split)
+        | _on_the_labels("forest", RandomForestClassifier(random_state=split.seed), split)
+    )
+
+
+def _compare(name: str, setups: Callable[[Split], dict[str, dict[str, float]]], first_split: bool = False) -> None:
+    results = keep(
+        f"accuracy-{name}{'-deep' * first_split}",
+        [
+            {"case": number, "table": table, "labels": labels, "setup": setup, "failed": 0} | scores
+            for number, (table, labels, split) in enumerate(cases(name))
+            if split.seed == 0 or not first_split
+            for setup, scores in setups(split).items()
+        ],
+    )
+    by_auto = results.query("setup == 'auto'").set_index("case")["f1_macro"]
+    results["auto's lead"] = results["case"].map(by_auto) - results["f1_macro"]  # where the other did not fail
+    means = results.drop(columns=["case", "table", "labels"]).groupby("setup", sort=False).mean()
+    show(f"The set '{name}'; last, macro F1 by labels", means.join(results.pivot_table("f1_macro", "setup", "labels")))
+    show("Macro F1 by table", results.pivot_table("f1_macro", "table", "setup", sort=False).iloc[:, :6])
+
+
+def developed_on() -> None:
+    for name in ("keel", "five"):
+        _compare(name, _usual_setups)
+
+
+def untouched() -> None:
+    from catboost import CatBoostClassifier
+
+    def setups(split: Split) -> dict[str, dict[str, float]]:
+        catboost = CatBoostClassifier(verbose=0, thread_count=1, allow_writing_files=False, random_seed=split.seed)
+        found = _usual_setups(split) | _on_the_labels("CatBoost", catboost, split)
+        for name in STRONGEST_PEERS:
+            peer = SslearnPeer(DecisionTreeClassifier(), name=name, random_state=split.seed)
+            found[f"sslearn {name}"] = _method(peer.fit, split)
+        return found
+
+    _compare("untouched", setups)
+
+
+def deep() -> None:
+    def setups(split: Split) -> dict[str, dict[str, float]]:
+        methods = {"auto": AutoSSL(), "mean_teacher": MeanTeacher(), "fixmatch": FixMatch()}
+        methods |= {name: chosen_parts(name, "dt", None, None)[1].method for name in PEERS}
+        found = {}
+        for name, method in methods.items():
+            found |= _with_and_without_pool(name, method.set_params(random_state=0), split)
+        return found
+
+    _compare("untouched", setups, first_split=True)

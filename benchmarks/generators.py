@@ -5,9 +5,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import f1_score
 
 from benchmarks.common import REAL, keep, show, table
-from fewlabel import CTGAN, TVAE, AutoSSL, Copula, FewLabelClassifier, Rasco, Resample, SelfTraining
+from fewlabel import (
+    CTGAN,
+    TVAE,
+    AutoSSL,
+    Copula,
+    FewLabelClassifier,
+    FixMatch,
+    MeanTeacher,
+    Rasco,
+    Resample,
+    SelfTraining,
+)
+from fewlabel.data.spec import Labels
 from fewlabel.data.splits import Fold, Protocol, make_folds
 from fewlabel.data.table import Table
 from fewlabel.evaluation import fairness, scores
@@ -76,3 +89,33 @@ def main() -> None:
         "Change in macro F1, with corrected 95% intervals over folds",
         by_fold.agg(lambda d: text(corrected_t(d.to_numpy(), FOLDS))).unstack(),
     )
+
+
+SETTINGS = {
+    "as in the paper": {},
+    "fit_on=all": {"fit_on": "all"},
+    "keep_classes": {"keep_classes": True},
+    "min_confidence=0.8": {"min_confidence": 0.8},
+}
+
+
+def settings() -> None:
+    """TVAE's other settings, with 30 labels and 500 synthetic rows, beside a very small real pool and a usual one."""
+    methods = {"auto": AutoSSL(), "rasco": Rasco(), "mean_teacher": MeanTeacher(), "fixmatch": FixMatch()}
+    rows = []
+    for name, pool in itertools.product(REAL, (20, 300)):
+        data = table(name)
+        for fold in make_folds(data, Protocol(2), 1.0, 0, Labels(count=30))[:-1]:
+            is_kept = (fold.y >= 0) | (np.random.default_rng(0).permutation(len(fold.y)) < pool)
+            X, y, test = data.features.iloc[fold.train[is_kept]], fold.y[is_kept], data.features.iloc[fold.test]
+            drawn = {key: TVAE(ratio=500 / len(X), random_state=0, **own).draw(X, y) for key, own in SETTINGS.items()}
+            for method, estimator in methods.items():
+                f1 = {}
+                for key, synthetic in {"none": None, **drawn}.items():
+                    model = FewLabelClassifier(estimator, random_state=fold.seed).fit(X, y, synthetic_rows=synthetic)
+                    f1[key] = f1_score(data.y[fold.test], model.predict(test), average="macro")
+                case = {"dataset": name, "pool": pool, "method": method}
+                rows += [case | {"setting": key, "change": f1[key] - f1["none"]} for key in SETTINGS]
+    means = keep("generator-settings", rows).groupby(["pool", "method", "setting", "dataset"], sort=False).mean()
+    tests = means["change"].groupby(level=[0, 1, 2], sort=False).apply(lambda own: across_datasets(own.to_numpy()))
+    show("Change in macro F1, with a 95% interval over the datasets", pd.DataFrame(list(tests), tests.index))

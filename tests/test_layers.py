@@ -1,6 +1,8 @@
 """Each part of the package imports only what stands before it."""
 
 import ast
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,7 +14,7 @@ LAYERS = [
     *["reading", "courses", "data", "trees", "methods", "generators", "recipe", "evaluation", "model", "lists"],
     *["charts", "tracking", "experiment", "report", "api", "config", "cli", "__main__"],
 ]
-ONLY_IN = {"mlflow": "tracking", "hydra": "config", "omegaconf": "config", "sdv": "generators", "torch": "generators"}
+ONLY_IN = {"mlflow": "tracking", "hydra": "config", "omegaconf": "config", "sdv": "generators"}
 FILES = [file for file in sorted(PACKAGE.rglob("*.py")) if file != PACKAGE / "__init__.py"]
 
 
@@ -34,6 +36,11 @@ def test_no_import_runs_backwards(layer):
         for library, *inside in imports(ast.parse(file.read_text(encoding="utf-8"))) if own == layer else []:
             assert ONLY_IN.get(library, layer) == layer, f"{file} imports {library}"
             assert library != "fewlabel" or not inside or inside[0] in allowed, f"{file} imports {inside[0]}"
+
+
+def test_torch_is_imported_only_when_it_is_used():
+    script = "import sys; from fewlabel import api, FixMatch, MeanTeacher; FixMatch(); sys.exit('torch' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_only_the_command_line_prints():

@@ -18,7 +18,9 @@ _HOMES = {
     "CoTraining": "methods.co_training",
     "DeTriTraining": "methods.de_tri_training",
     "DemocraticCoLearning": "methods.democratic",
+    "FixMatch": "methods.fixmatch",
     "LabelSpreading": "methods.label_spreading",
+    "MeanTeacher": "methods.mean_teacher",
     "Rasco": "methods.rasco",
     "RelRasco": "methods.rel_rasco",
     "SelfTraining": "methods.self_training",
@@ -47,7 +49,9 @@ if TYPE_CHECKING:
     from fewlabel.methods.cobc import CoBC as CoBC
     from fewlabel.methods.de_tri_training import DeTriTraining as DeTriTraining
     from fewlabel.methods.democratic import DemocraticCoLearning as DemocraticCoLearning
+    from fewlabel.methods.fixmatch import FixMatch as FixMatch
     from fewlabel.methods.label_spreading import LabelSpreading as LabelSpreading
+    from fewlabel.methods.mean_teacher import MeanTeacher as MeanTeacher
     from fewlabel.methods.rasco import Rasco as Rasco
     from fewlabel.methods.rel_rasco import RelRasco as RelRasco
     from fewlabel.methods.self_training import SelfTraining as SelfTraining

@@ -30,7 +30,15 @@ TEN = [
     fl.DeTriTraining(),
 ]
 each_of_ten = pytest.mark.parametrize("method", TEN, ids=lambda method: type(method).__name__)
-ALL = [*TEN, fl.AutoSSL(), fl.Supervised(), fl.FewLabelClassifier(fl.TriTraining()), fl.FewLabelClassifier()]
+ALL = [
+    *TEN,
+    fl.MeanTeacher(steps=60),
+    fl.FixMatch(steps=60),
+    fl.AutoSSL(),
+    fl.Supervised(),
+    fl.FewLabelClassifier(fl.TriTraining()),
+    fl.FewLabelClassifier(),
+]
 each = pytest.mark.parametrize("method", ALL, ids=lambda method: type(method).__name__)
 
 

@@ -12,6 +12,7 @@ from fewlabel.arrays import Array, Seed
 from fewlabel.methods.base import SelfLabelled
 from fewlabel.methods.blend import Blend, Forest, Linear, Shaper, blended, explained_share, principal_axes, relevance
 from fewlabel.methods.member import Member
+from fewlabel.methods.shares import best_f1_weights, estimated_shares, share_weights, with_mean
 from fewlabel.methods.task import NO_ROWS, Batch, Task
 
 # How many rows each step uses at most, which bounds its time on a large table.
@@ -19,40 +20,37 @@ _SAMPLE = 5000  # rows that are enough to learn the table's shape, or to calibra
 _CANDIDATES = 1000  # unlabelled rows that get a pseudo-label
 _ROWS_FOR_WEIGHTED_AXES = 2000  # rows behind the axes that every fold finds anew
 
+_TREES, _TREES_WITH_POOL = 100, 60
 _FOLDS = 4  # of the cross-validation that sets the blend
 _TABLE_AXES = 3  # principal components of the table that the forest sees
 _WEIGHTED_AXES = 2  # and those of the table with its columns scaled by their relevance
 _MOST_PSEUDO_WEIGHT = 0.5  # one pseudo-label counts as at most this much of a true one
 
-# Matching the predicted class shares to the labelled ones.
-_FEWEST_TO_MATCH = 20  # with fewer rows to measure shares on, none are matched and no pseudo-labels are made
+_FEWEST_ROWS = 10  # with fewer to measure on, no line is moved and no pseudo-labels are made
 _ENOUGH_UNLABELLED = 200  # this many real unlabelled rows are used even if there are more labelled ones
-_OFFSET_STEPS = 30  # corrections of the offsets that match the mean probabilities
-_WEIGHT_PASSES = 8  # passes over the classes for the weights that match the predicted classes
-_SHARE_TOLERANCE = 0.1  # a share is left alone within this fraction of itself, or of the rest if that is smaller
 
 # The blends that are tried, and the normal priors over them.
 _FOREST_SHARES = np.linspace(0, 1, 11)
 _LOG_SHARPNESSES = np.linspace(-1.5, 1.5, 13)
-_FOREST_SHARE_MEAN, _FOREST_SHARE_DEVIATION = 0.3, 0.3
+_FOREST_SHARE_MEAN, _FOREST_SHARE_DEVIATION = 0.5, 0.15
 _LOG_SHARPNESS_DEVIATION = 0.5  # around 0, which leaves the probabilities as they are
 
-_TINY = 1e-9  # keeps the logarithm of a probability finite, and is the least spread that tells rows apart
+_TINY = 1e-9  # keeps the logarithm of a probability finite
 
 
 class AutoSSL(SelfLabelled):
     """A logistic regression and a forest, blended by their cross-validated loss.
 
     It needs no base learner and no tuning. Unlabelled rows give it the columns' ranks and principal components,
-    pseudo-labels for the regression, and the weights at which the predicted class shares match the labelled ones.
-    So it assumes that the labelled rows are a random sample.
+    pseudo-labels for a second regression and forest, and a better estimate of the classes' shares. It assumes that the
+    labelled rows are a random sample.
 
-    `predict_proba` is calibrated. `predict` applies `decision_weights_`, so it names a rare class about as often as
-    it occurs, and is not always the likeliest class.
+    `predict_proba` is calibrated. `predict` applies `decision_weights_`, which aim at the best macro F1. So it names a
+    rare class about as often as it occurs, and is not always the likeliest class.
 
     Parameters
     ----------
-    pseudo_weight : float, default=40
+    pseudo_weight : float, default=20
         All pseudo-labels together count as at most this many labelled rows. 0 turns them off.
     weigh_columns : bool, default=True
         Penalise the columns that separate the classes less than the others.
@@ -89,7 +87,7 @@ class AutoSSL(SelfLabelled):
     def __init__(
         self,
         *,
-        pseudo_weight: float = 40,
+        pseudo_weight: float = 20,
         weigh_columns: bool = True,
         match_shares: bool = True,
         random_state: Seed = None,
@@ -105,35 +103,39 @@ class AutoSSL(SelfLabelled):
         params.one_of("match_shares", self.match_shares, True, False)
 
     def _learn(self, task: Task) -> list[Member]:
-        labelled = task.labelled
-        is_real = ~task.synthetic[task.unlabelled]
-        real_unlabelled = task.unlabelled[is_real][:_SAMPLE]
-        some_labelled = task.random.permutation(labelled.rows)[:_SAMPLE]
-        sample = task.X[np.concatenate([some_labelled, real_unlabelled])]
+        labelled, n_classes = task.labelled, task.n_classes
+        real_pool = task.unlabelled[~task.synthetic[task.unlabelled]][:_SAMPLE]
+        some = labelled.where(task.random.permutation(len(labelled.rows))[:_SAMPLE])
+        sample = task.X[np.concatenate([some.rows, real_pool])]
         shaper = Shaper().fit(sample)
-        fitter = _PairFitter(self, task, shaper, shaper.transform(sample), real_unlabelled)
-        linear, forest, pseudo_labelled = fitter.fit(labelled)
-        task.record([pseudo_labelled])
+        fitter = _PairFitter(self, task, shaper, shaper.transform(sample))
 
-        to_calibrate_on = labelled.where(task.random.permutation(len(labelled.rows))[:_SAMPLE])
-        by_linear, by_forest, truth = fitter.out_of_fold(to_calibrate_on)
-        forest_share, sharpness = _posterior_blend(by_linear, by_forest, truth)
+        linear, forest = fitter.fit(labelled)
+        by_linear, by_forest, truth = fitter.out_of_fold(some)
+        blend = Blend(shaper, linear, forest, *_posterior_blend(by_linear, by_forest, truth), np.zeros(n_classes))
+        on_pool = blend.predict_proba(task.X[real_pool])
+        shares = estimated_shares(some.labels, blend.predict_proba(task.X[some.rows]), on_pool)
 
-        # Class shares are matched on rows that the models have not seen: unlabelled ones if there are enough.
-        if len(real_unlabelled) >= min(len(truth), _ENOUGH_UNLABELLED):
-            shaped = shaper.transform(task.X[real_unlabelled])
+        if self.pseudo_weight and len(real_pool) >= _FEWEST_ROWS:
+            # In the classes' shares, so that self-labelling cannot drift towards the largest class.
+            candidates = task.unlabelled[:_CANDIDATES]
+            guesses = (blend.predict_proba(task.X[candidates]) * share_weights(on_pool, shares)).argmax(axis=1)
+            task.record([pseudo_labelled := Batch(candidates, guesses)])
+            second_linear, second_forest = fitter.fit(labelled, pseudo_labelled)
+            linear.average_with(second_linear)
+            forest.join(second_forest)
+
+        # Scores are calibrated on rows whose labels the models have not seen: unlabelled ones if there are enough.
+        if len(real_pool) >= max(min(len(truth), _ENOUGH_UNLABELLED), 1):
+            shaped = shaper.transform(task.X[real_pool])
             by_linear, by_forest = linear.predict_proba(shaped), forest.predict_proba(shaped)
-        offsets, weights = np.zeros(task.n_classes), np.ones(task.n_classes)
-        if len(by_linear) >= _FEWEST_TO_MATCH:
-            for _ in range(_OFFSET_STEPS):
-                proba = blended(by_linear, by_forest, forest_share, sharpness, offsets)
-                offsets += np.log(task.shares / proba.mean(axis=0))
-            if self.match_shares:
-                proba = blended(by_linear, by_forest, forest_share, sharpness, offsets)
-                weights = share_weights(proba, task.shares)
+        weights = np.ones(n_classes)
+        if len(by_linear) >= _FEWEST_ROWS:
+            proba = blended(by_linear, by_forest, blend.forest_share, blend.sharpness, blend.offsets)
+            proba, blend.offsets = with_mean(proba, shares)
+            weights = best_f1_weights(proba) if self.match_shares else weights
         self.decision_weights_ = weights[task.own_code]
-        blend = Blend(shaper, linear, forest, forest_share, sharpness, offsets)
-        return [Member(blend, np.arange(task.n_classes), task.n_classes)]
+        return [Member(blend, np.arange(n_classes), n_classes)]
 
     def predict(self, X: ArrayLike | pd.DataFrame) -> Array:
         """Each row's class with the largest probability times `decision_weights_`."""
@@ -144,47 +146,28 @@ class AutoSSL(SelfLabelled):
 class _PairFitter:
     """Fits the regression and the forest on any part of the labelled rows. All rows that it keeps are shaped."""
 
-    def __init__(self, method: AutoSSL, task: Task, shaper: Shaper, sample: Array, real_unlabelled: Array) -> None:
+    def __init__(self, method: AutoSSL, task: Task, shaper: Shaper, sample: Array) -> None:
         self.method, self.task, self.shaper, self.sample = method, task, shaper, sample
         self.variance = sample.var(axis=0)
         self.table_axes = principal_axes(sample, _TABLE_AXES)
-        self.candidates = task.unlabelled[:_CANDIDATES]
-        self.pool = self._shaped(self.candidates)  # real or synthetic
-        self.real_pool = self._shaped(real_unlabelled[:_CANDIDATES])
 
     def _shaped(self, rows: Array) -> Array:
         return self.shaper.transform(self.task.X[rows])
 
-    def _column_scale(self, explained: Array, y: Array) -> Array:
-        return relevance(explained, y) if self.method.weigh_columns else np.ones(len(explained))
-
-    def fit(self, labelled: Batch) -> tuple[Linear, Forest, Batch]:
-        """Both models, and the pseudo-labels on which the regression was refitted."""
+    def fit(self, labelled: Batch, pseudo_labelled: Batch = NO_ROWS) -> tuple[Linear, Forest]:
+        """The columns' weights and the forest's axes come from the true labels alone."""
         X, y = self._shaped(labelled.rows), labelled.labels
-        explained = explained_share(X, y, self.variance)
-        scale = self._column_scale(explained, y)
+        scale = relevance(explained_share(X, y, self.variance), y) if self.method.weigh_columns else np.ones(X.shape[1])
         weighted_axes = principal_axes(self.sample[:_ROWS_FOR_WEIGHTED_AXES] * scale, _WEIGHTED_AXES)
         axes = np.hstack([self.table_axes, scale[:, None] * weighted_axes])
-        linear = Linear().fit(X, y, scale)
-        forest = Forest().fit(X, y, axes, self.shaper.measured_, self.task.seed())
-        if not self.method.pseudo_weight or len(self.real_pool) < _FEWEST_TO_MATCH:
-            return linear, forest, NO_ROWS
-
-        guesses = self._pseudo_labels(linear, forest)
-        pool_weight = min(self.method.pseudo_weight, _MOST_PSEUDO_WEIGHT * len(guesses))
-        explained_in_pool = explained_share(self.pool, guesses, self.variance)
-        explained = np.average([explained, explained_in_pool], axis=0, weights=[len(y), pool_weight])
-        scale = self._column_scale(explained, y)
-        row_weights = np.concatenate([np.ones(len(y)), np.full(len(guesses), pool_weight / len(guesses))])
-        linear = Linear().fit(np.vstack([X, self.pool]), np.concatenate([y, guesses]), scale, row_weights)
-        return linear, forest, Batch(self.candidates, guesses)
-
-    def _pseudo_labels(self, linear: Linear, forest: Forest) -> Array:
-        """Labels in the true proportions, so that self-labelling cannot drift towards the largest class."""
-        on_real = linear.predict_proba(self.real_pool) + forest.predict_proba(self.real_pool)
-        on_pool = linear.predict_proba(self.pool) + forest.predict_proba(self.pool)
-        weights = share_weights(on_real, self.task.shares)
-        return (on_pool * weights).argmax(axis=1)
+        weight, n_guesses = None, len(pseudo_labelled.rows)
+        if n_guesses:
+            of_a_guess = min(self.method.pseudo_weight / n_guesses, _MOST_PSEUDO_WEIGHT)
+            weight = np.concatenate([np.ones(len(y)), np.full(n_guesses, of_a_guess)])
+            X, y = np.vstack([X, self._shaped(pseudo_labelled.rows)]), labelled.plus(pseudo_labelled).labels
+        n_trees = _TREES_WITH_POOL if n_guesses else _TREES
+        forest = Forest().fit(X, y, axes, self.shaper.measured_, n_trees, self.task.seed(), weight)
+        return Linear().fit(X, y, scale, weight), forest
 
     def out_of_fold(self, labelled: Batch) -> tuple[Array, Array, Array]:
         """The regression's and the forest's probabilities for rows that they did not see, and those rows' labels."""
@@ -193,7 +176,7 @@ class _PairFitter:
         tested = fold >= 0
         for number in np.unique(fold[tested]):
             held_out = fold == number
-            linear, forest, _ = self.fit(labelled.where(~held_out))
+            linear, forest = self.fit(labelled.where(~held_out))
             shaped = self._shaped(labelled.rows[held_out])
             by_linear[held_out] = linear.predict_proba(shaped)
             by_forest[held_out] = forest.predict_proba(shaped)
@@ -224,23 +207,3 @@ def _posterior_blend(by_linear: Array, by_forest: Array, truth: Array) -> tuple[
             log_posterior[i] += np.log(proba[rows, truth] + _TINY).sum()
     share, log_sharpness = softmax(log_posterior) @ grid
     return float(share), float(np.exp(log_sharpness))
-
-
-def share_weights(proba: Array, shares: Array) -> Array:
-    """A factor for each class, such that the largest weighted probability names each class with its share."""
-    n_classes = len(shares)
-    scores = np.log(proba + _TINY)
-    predicted_shares = np.bincount(scores.argmax(axis=1), minlength=n_classes) / len(scores)
-    tolerance = _SHARE_TOLERANCE * np.minimum(shares, 1 - shares)
-    close_enough = (np.abs(predicted_shares - shares) < tolerance).all()
-    all_rows_alike = np.ptp(scores, axis=0).max() < _TINY
-    if close_enough or all_rows_alike:
-        return np.ones(n_classes)
-    offsets = np.zeros(n_classes)
-    for _ in range(_WEIGHT_PASSES):
-        for label in range(n_classes):  # move one class until it leads in its share of the rows
-            moved = scores + offsets
-            best_other = np.delete(moved, label, axis=1).max(axis=1)
-            lead = moved[:, label] - best_other
-            offsets[label] -= np.quantile(lead, 1 - shares[label])
-    return np.exp(offsets - offsets.max())

@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 from fewlabel.arrays import Array
 from fewlabel.trees import RandomForest
+from fewlabel.trees.nodes import join
 
 _FLAG_SCALE = 0.75  # a yes/no column says less than a measurement, on the whole
 _KNOTS = 33  # quantiles kept of a measurement; ranks between them are interpolated
@@ -17,9 +18,8 @@ _MOST_DEVIATIONS = 3  # z-scores are clipped here, which bounds the pull of an o
 _RANK_SCALE = np.sqrt(12)  # gives ranks, which are uniform from 0 to 1, the variance 1 of a z-score
 _LEAST_VARIANCE = 1e-12  # keeps a constant column from dividing by 0
 _LEAST_EVIDENCE = 0.5  # added for every column, so that none is scaled down to nothing
-_INVERSE_PENALTY = 0.3  # the regression's C: a stronger penalty than scikit-learn's default of 1
+_INVERSE_PENALTY = 2.0  # the regression's C, for the most relevant column
 _TOLERANCE, _MOST_STEPS = 1e-3, 200  # when the regression's solver stops
-_TREES = 150  # in the forest
 _LEAF_DIVISOR = 6  # the forest's smallest leaf grows with the root of the number of labels, divided by this
 _LEAST_PROBABILITY = 1e-4  # keeps the logarithm finite where both models rule a class out
 
@@ -91,6 +91,9 @@ class Linear(BaseEstimator):
         self.terms_ = terms  # a line for each class: its coefficients, then its intercept
         return self
 
+    def average_with(self, other: "Linear") -> None:
+        self.terms_ = (self.terms_ + other.terms_) / 2
+
     def predict_proba(self, X: Array) -> Array:
         return softmax(X @ self.terms_[:, :-1].T + self.terms_[:, -1], axis=1)
 
@@ -98,13 +101,19 @@ class Linear(BaseEstimator):
 class Forest(BaseEstimator):
     """A forest that also sees the table's principal components, and each measurement three times."""
 
-    def fit(self, X: Array, y: Array, axes: Array, measured: Array, seed: int) -> Self:
+    def fit(
+        self, X: Array, y: Array, axes: Array, measured: Array, n_trees: int, seed: int, weight: Array | None
+    ) -> Self:
         self.axes_ = axes
         self.columns_ = np.concatenate([np.arange(X.shape[1]), measured, measured])
         smallest_leaf = 1 + int(np.sqrt(len(y)) / _LEAF_DIVISOR)
-        self.trees_ = RandomForest(_TREES, min_samples_leaf=smallest_leaf, random_state=seed)
-        self.trees_.fit_checked(self.inputs(X), y, np.arange(y.max() + 1), None)
+        self.trees_ = RandomForest(n_trees, min_samples_leaf=smallest_leaf, random_state=seed)
+        self.trees_.fit_checked(self.inputs(X), y, np.arange(y.max() + 1), weight)
         return self
+
+    def join(self, other: "Forest") -> None:
+        """Take in the trees of a forest that has the same inputs."""
+        self.trees_.nodes_ = join([self.trees_.nodes_, other.trees_.nodes_])
 
     def inputs(self, X: Array) -> Array:
         return np.hstack([X.take(self.columns_, axis=1), X @ self.axes_])

@@ -5,10 +5,10 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from fewlabel.arrays import Array, Seed
-from fewlabel.methods.auto import share_weights
 from fewlabel.methods.base import SelfLabelled
 from fewlabel.methods.blend import Linear
 from fewlabel.methods.member import Member
+from fewlabel.methods.shares import share_weights
 from fewlabel.methods.task import Task
 
 # What is believed before any outcome is seen, in log-odds for one deviation of a column. Chosen on OULAD's 2013.

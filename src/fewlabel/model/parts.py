@@ -14,6 +14,7 @@ from fewlabel.data.encoding import Encoder
 from fewlabel.methods.base import SelfLabelled
 from fewlabel.methods.blend import Blend, Forest, Linear, Shaper
 from fewlabel.methods.member import Member
+from fewlabel.methods.network import Network
 from fewlabel.methods.sslearn_peer import PeerMember
 from fewlabel.model.objects import objects_in, with_replaced
 from fewlabel.recipe.classifier import FewLabelClassifier
@@ -171,14 +172,20 @@ def _restore_trees(saved: Description) -> TreeLearner:
     return _fitted(trees, classes_=classes, n_features_in_=n_columns, nodes_=nodes)
 
 
+def _describe_shaper(shaper: Shaper) -> Description:
+    return {
+        "centre": shaper.centre_,
+        "scale": shaper.scale_,
+        "ranked_columns": shaper.measured_,
+        "knots": shaper.knots_,
+        "ranks": shaper.ranks_,
+    }
+
+
 def _describe_blend(blend: Blend) -> Description:
     return {
         "kind": "blend",
-        "centre": blend.shaper.centre_,
-        "scale": blend.shaper.scale_,
-        "ranked_columns": blend.shaper.measured_,
-        "knots": blend.shaper.knots_,
-        "ranks": blend.shaper.ranks_,
+        **_describe_shaper(blend.shaper),
         "linear_terms": blend.linear.terms_,
         "forest_columns": blend.forest.columns_,
         "forest_axes": blend.forest.axes_,
@@ -189,8 +196,8 @@ def _describe_blend(blend: Blend) -> Description:
     }
 
 
-def _restore_blend(saved: Description) -> Blend:
-    shaper = _fitted(
+def _restore_shaper(saved: Description) -> Shaper:
+    return _fitted(
         Shaper(),
         centre_=saved["centre"],
         scale_=saved["scale"],
@@ -198,6 +205,10 @@ def _restore_blend(saved: Description) -> Blend:
         knots_=saved["knots"],
         ranks_=saved["ranks"],
     )
+
+
+def _restore_blend(saved: Description) -> Blend:
+    shaper = _restore_shaper(saved)
     linear = _fitted(Linear(), terms_=saved["linear_terms"])
     trees = restore(saved["forest"])
     forest = _fitted(Forest(), columns_=saved["forest_columns"], axes_=saved["forest_axes"], trees_=trees)
@@ -231,6 +242,7 @@ _DESCRIBERS: dict[type, Callable[[Any], Description]] = {
     RandomForest: _describe_trees,
     GradientBoosting: _describe_trees,
     Blend: _describe_blend,
+    Network: lambda network: {"kind": "network", **_describe_shaper(network.shaper), "weights": network.weights},
     Linear: lambda linear: {"kind": "linear", "terms": linear.terms_},
 }
 _RESTORERS: dict[str, Callable[[Description], object]] = {
@@ -239,6 +251,7 @@ _RESTORERS: dict[str, Callable[[Description], object]] = {
     "trees": _restore_trees,
     "blend": _restore_blend,
     "linear": lambda saved: _fitted(Linear(), terms_=saved["terms"]),
+    "network": lambda saved: Network(_restore_shaper(saved), saved["weights"]),
     "learner": _restore_learner,
     # An unfitted part that a learner copied its members from. Predicting only asks if it has `predict_proba`.
     "template": lambda _: DecisionTree(),

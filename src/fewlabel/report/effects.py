@@ -179,7 +179,9 @@ def rank_methods(study: Study) -> MethodRanks | None:
     if wide.dropna().empty:  # methods with base learners of their own, as in the MOOC paper
         named = controls["classifier"][controls["classifier"] != "none"]
         controls = controls[controls["classifier"] == named.mode()[0]] if len(named) else controls
-        wide = pd.concat([results, controls]).pivot_table(study.metric, ["source", "data", "ratio"], "method", sort=False)
+        wide = pd.concat([results, controls]).pivot_table(
+            study.metric, ["source", "data", "ratio"], "method", sort=False
+        )
     if wide.shape[1] < 3:
         return None
     scores = wide.dropna().groupby("source").mean().round(_TIE_DIGITS)
