@@ -30,7 +30,7 @@ def test_the_pool_helps_on_two_moons(kind):
 
 def test_a_replaced_cell_comes_from_its_own_column():
     rows = torch.arange(2000.0).reshape(200, 10)
-    disturbed = Noise(rows, 0, np.random.default_rng(0))(rows, 0.3)
+    disturbed = Noise(rows, 0.3, 0, np.random.default_rng(0))(rows)
     assert (disturbed % 10 == rows % 10).all()
     assert (disturbed != rows).float().mean() == pytest.approx(0.3, abs=0.04)
 

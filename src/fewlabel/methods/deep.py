@@ -2,7 +2,7 @@
 
 import copy
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 from sklearn.utils import Tags
@@ -38,16 +38,17 @@ class Step(NamedTuple):
 class Noise:
     """Disturbs rows as VIME and SCARF do: a cell takes the value that its column has in a random row."""
 
-    def __init__(self, rows: "Tensor", jitter: float, random: np.random.Generator) -> None:
-        self.rows, self.jitter, self.random = rows, jitter, random
+    def __init__(self, rows: "Tensor", corruption: float, jitter: float, random: np.random.Generator) -> None:
+        self.rows, self.corruption, self.jitter, self.random = rows, corruption, jitter, random
 
-    def __call__(self, batch: "Tensor", share: float) -> "Tensor":
-        """Replace that share of the cells, and move all of them a little."""
+    def __call__(self, batch: "Tensor", strength: float = 1.0) -> "Tensor":
+        """Replace some cells, and move all of them a little."""
         n_rows, n_columns = self.rows.shape
         # Whole cells, rounded down as in SCARF: of two or three columns, one would be too much to lose.
-        is_replaced = self.random.random(batch.shape, np.float32) < int(share * n_columns) / n_columns
+        share = int(self.corruption * n_columns) / n_columns
+        is_replaced = self.random.random(batch.shape, np.float32) < strength * share
         cells = self.random.integers(n_rows, size=batch.shape) * n_columns + np.arange(n_columns)
-        moves = self.jitter * self.random.standard_normal(batch.shape, np.float32)
+        moves = strength * self.jitter * self.random.standard_normal(batch.shape, np.float32)
         replaced = self.rows.take(batch.new_tensor(cells, dtype=int))
         return replaced.where(batch.new_tensor(is_replaced, dtype=bool), batch) + batch.new_tensor(moves)
 
@@ -61,6 +62,7 @@ class DeepMethod(SelfLabelled):
     ema_decay: float
     gpu: bool
     random_state: Seed
+    weak: ClassVar[float] = 1.0  # the strength with which the labelled rows are disturbed
 
     def _unlabelled_loss(self, step: Step) -> "Tensor":
         raise NotImplementedError
@@ -85,13 +87,13 @@ class DeepMethod(SelfLabelled):
         shaper = Shaper().fit(task.X[random.permutation(real)[:_SHAPE_ROWS]])
         rows = torch.tensor(shaper.transform(task.X), dtype=torch.float32, device=device)
         labelled, labels = rows[task.labelled.rows], torch.tensor(task.labelled.labels, device=device)
-        noise = Noise(rows[real], self.jitter, random)
+        noise = Noise(rows[real], self.corruption, self.jitter, random)
         optimiser = torch.optim.AdamW(student.parameters(), _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, fused=True)
         schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, self.steps)
         with torch.enable_grad():
             for number in range(self.steps):
                 chosen = random.integers(len(labels), size=_LABELLED_BATCH)
-                loss = torch.nn.functional.cross_entropy(student(self._weak(noise, labelled[chosen])), labels[chosen])
+                loss = torch.nn.functional.cross_entropy(student(noise(labelled[chosen], self.weak)), labels[chosen])
                 if len(task.unlabelled):
                     batch = rows[random.choice(task.unlabelled, _UNLABELLED_BATCH)]
                     loss = loss + self._unlabelled_loss(Step(student, teacher, batch, noise, number / self.steps))
@@ -104,10 +106,6 @@ class DeepMethod(SelfLabelled):
                     average.lerp_(weight.detach(), 1 - decay)
         weights = [torch.vstack([layer.weight.T, layer.bias]).cpu().double().numpy() for layer in teacher[::2]]
         return [Member(Network(shaper, weights), np.arange(task.n_classes), task.n_classes)]
-
-    def _weak(self, noise: Noise, rows: "Tensor") -> "Tensor":
-        """How the labelled rows are disturbed."""
-        return noise(rows, self.corruption)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

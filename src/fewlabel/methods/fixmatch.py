@@ -4,12 +4,10 @@ from typing import TYPE_CHECKING
 
 from fewlabel import params
 from fewlabel.arrays import Seed
-from fewlabel.methods.deep import DeepMethod, Noise, Step
+from fewlabel.methods.deep import DeepMethod, Step
 
 if TYPE_CHECKING:
     from torch import Tensor
-
-_WEAK = 0.25  # of the corruption, in the weak disturbance
 
 
 class FixMatch(DeepMethod):
@@ -25,8 +23,9 @@ class FixMatch(DeepMethod):
         The share of a row's cells that the strong disturbance replaces by another row's.
     steps : int, default=800
         The batches that it trains on.
-    jitter : float, default=0.15
+    jitter : float, default=0.25
         The deviation of the noise on every cell, in deviations of its column.
+        The weak disturbance has a quarter of this and of `corruption`.
     ema_decay : float, default=0.9
         How slowly the averaged network follows the trained one.
     gpu : bool, default=False
@@ -56,6 +55,8 @@ class FixMatch(DeepMethod):
     True
     """
 
+    weak = 0.25
+
     def __init__(
         self,
         *,
@@ -63,7 +64,7 @@ class FixMatch(DeepMethod):
         unlabelled_weight: float = 1.0,
         corruption: float = 0.1,
         steps: int = 800,
-        jitter: float = 0.15,
+        jitter: float = 0.25,
         ema_decay: float = 0.9,
         gpu: bool = False,
         random_state: Seed = None,
@@ -81,11 +82,8 @@ class FixMatch(DeepMethod):
         super().check_parameters()
         params.between("unlabelled_weight", self.unlabelled_weight, 0, 1000)
 
-    def _weak(self, noise: Noise, rows: "Tensor") -> "Tensor":
-        return noise(rows, _WEAK * self.corruption)
-
     def _unlabelled_loss(self, step: Step) -> "Tensor":
-        confidence, guesses = step.student(self._weak(step.noise, step.rows)).detach().softmax(dim=1).max(dim=1)
-        log_proba = step.student(step.noise(step.rows, self.corruption)).log_softmax(dim=1)
+        confidence, guesses = step.student(step.noise(step.rows, self.weak)).detach().softmax(dim=1).max(dim=1)
+        log_proba = step.student(step.noise(step.rows)).log_softmax(dim=1)
         losses = -log_proba.gather(1, guesses[:, None])[:, 0]
         return self.unlabelled_weight * (losses * (confidence >= self.threshold)).mean()
