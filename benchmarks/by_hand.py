@@ -30,7 +30,7 @@ from fewlabel.methods.sslearn_peer import PEERS
 
 
 def base_learner(name: str) -> Any:
-    if name == "xgb":
+    if name in ("xgb", "xgb_fast"):
         from xgboost import XGBClassifier
 
         return XGBClassifier(n_jobs=1)

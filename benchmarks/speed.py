@@ -4,11 +4,18 @@ import itertools
 import tempfile
 from typing import Any
 
+import numpy as np
+import pandas as pd
+from sklearn.metrics import log_loss
+from xgboost import XGBClassifier
+
 from benchmarks import by_hand
-from benchmarks.common import REAL, cpu_seconds, keep, measured, show, table
+from benchmarks.common import REAL, cpu_seconds, keep, measured, show, splits, table
+from fewlabel import Rasco
 from fewlabel.data.splits import Protocol, make_folds
 from fewlabel.experiment.fold import run_fold, synthesize
 from fewlabel.experiment.from_python import chosen_parts
+from fewlabel.trees import XGBFast
 
 _TRAIN = ("-m", "fewlabel", "train", "-m")
 _PAPER = ("self_training", "setred", "co_training", "rasco", "rel_rasco", "co_forest", "tri_training", "cobc")
@@ -64,11 +71,36 @@ def rasco() -> None:
     _show("rasco", "Rasco and Rel-Rasco at ratio 0.05", [_one_fold(d, 0.05, m, c) for d, m, c in cells])
 
 
+def xgb_fast() -> None:
+    """Our Rasco over each, and then each alone. XGBoost's only luck is the order of the columns."""
+    times, losses = {}, {}
+    XGBFast().fit(np.eye(2), [0, 1])  # loads compiled code
+    for name in REAL:
+        split = next(splits(table(name), 0.05))
+        times[name] = {
+            kind: cpu_seconds(Rasco(learner, random_state=0).fit, split.X, split.y)[0]
+            for kind, learner in (("xgb", XGBClassifier(n_jobs=1)), ("xgb_fast", XGBFast()))
+        }
+        folds = list(splits(table(name), 1.0))
+
+        def loss(learner: Any, seed: int, folds: list[Any] = folds) -> float:
+            order = np.random.default_rng(seed).permutation
+            parts = [(one, order(one.X.shape[1])) for one in folds]
+            fitted = (learner.fit(one.X[:, own], one.y).predict_proba(one.X_test[:, own]) for one, own in parts)
+            return float(np.mean([log_loss(one.y_test, proba) for one, proba in zip(folds, fitted)]))
+
+        ours, theirs = ([loss(learner, seed) for seed in range(4)] for learner in (XGBFast(), XGBClassifier(n_jobs=1)))
+        losses[name] = {"xgb_fast": np.mean(ours), "xgb": np.mean(theirs), "deviation of xgb": np.std(theirs, ddof=1)}
+    seconds = pd.DataFrame(times).T
+    show(f"Rasco at ratio 0.05. In all: {seconds['xgb'].sum() / seconds['xgb_fast'].sum():.1f}x", seconds, 2)
+    show("Log loss on all labels, over four orders of the columns", pd.DataFrame(losses).T, 4)
+
+
 def grid() -> None:
     """Each method over each classifier once; ratios and the generator take turns."""
-    cells = enumerate(itertools.product(_PAPER, ("rf", "hgb")))
+    cells = enumerate(itertools.product(_PAPER, ("rf", "hgb", "xgb_fast")))
     rows = [_one_fold("mba_kaggle", _PAPER_RATIOS[i % 5], m, c, i % 4 in (1, 2), max_rows=None) for i, (m, c) in cells]
-    _show("grid", "16 of the 160 cells of the first paper's grid, on the whole MBA file", rows)
+    _show("grid", "24 of the 240 cells of the first paper's grid, on the whole MBA file", rows)
 
 
 def equal_fits() -> None:
@@ -76,7 +108,7 @@ def equal_fits() -> None:
     methods = ("self_training", "co_training", "rasco", "tri_training")
     rows = [
         _one_fold("oulad", 0.1, m, c, module="FFF", presentation="2014J")
-        for m, c in itertools.product(methods, ("dt", "xgb"))
+        for m, c in itertools.product(methods, ("dt", "xgb_fast", "xgb"))
     ]
     _show("equal_fits", "Equal numbers of fits, on OULAD FFF 2014J", rows)
 
@@ -90,5 +122,5 @@ def cores() -> None:
 
 
 def main() -> None:
-    for part in (readme, rasco, grid, equal_fits, cores):
+    for part in (readme, rasco, xgb_fast, grid, equal_fits, cores):
         part()

@@ -31,7 +31,8 @@ services:
       - --workers=1
       - --backend-store-uri=postgresql+psycopg2://mlflow@postgres:5432/mlflow
       - --artifacts-destination=/artifacts
-      - --allowed-hosts=mlflow:*,localhost:*,127.0.0.1:*
+      - --allowed-hosts=mlflow:*,localhost:*,127.0.0.1:*,${PUBLIC_HOST:-localhost}
+      - --cors-allowed-origins=${PUBLIC_ORIGIN:-http://localhost:5000}
     environment:
       PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password} # so that it is in no command line or log
     ports:

@@ -56,17 +56,17 @@ def page():
 
     if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("Chromium is not on the PATH")
-    problems = []
+    problems, loopback_name = [], "--host-resolver-rules=MAP mlflow.test 127.0.0.1"
 
     def only_local(route):
-        if re.match(r"file:|http://127\.0\.0\.1:", route.request.url):
+        if re.match(r"file:|http://(127\.0\.0\.1|mlflow\.test):", route.request.url):
             route.continue_()
         else:
             problems.append(route.request.url)
             route.abort()
 
     with sync_playwright() as playwright:
-        opened = playwright.chromium.launch(executable_path=chromium).new_page()
+        opened = playwright.chromium.launch(executable_path=chromium, args=[loopback_name]).new_page()
         opened.on("pageerror", lambda error: problems.append(error))
         opened.route("**/*", only_local)
         yield opened

@@ -2,10 +2,13 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
+import pytest
 
 from fewlabel.config.composer import open_composer
 from fewlabel.config.overrides import grid_of
@@ -17,6 +20,7 @@ from fewlabel.tracking.runs import read_runs
 from fewlabel.tracking.store import Store
 
 QUICK = ("dataset=student", "classifier=dt", "generator=none", "cv.folds=2", "n_jobs=1")
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX signals, limits or permissions")
 ROLES = {"target": "Outcome", "positive": "dropout", "sensitive": "Gender", "id": "StudentID"}
 
 
@@ -72,6 +76,14 @@ def course(rows=300, labelled=120, seed=0):
 def start(*arguments, **options):
     command = [sys.executable, "-m", "fewlabel", *map(str, arguments)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
+
+
+def kill_tree(process):
+    with suppress(psutil.NoSuchProcess):
+        for one in [*psutil.Process(process.pid).children(recursive=True), process]:
+            with suppress(psutil.NoSuchProcess):
+                one.kill()
+    process.wait()
 
 
 def free_port():

@@ -1,5 +1,7 @@
 """What the generators take, and the private names of SDV, ctgan and rdt that they rest on."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -92,3 +94,14 @@ def test_rdts_private_mixture_gives_the_numbers_that_ctgan_decodes(tvae, place):
     outputs[:, 1 : grade["width"]] = np.eye(n_components)
     expected = np.array(grade["means"]) + place * np.array(grade["spreads"])
     np.testing.assert_allclose(transformer.inverse_transform(outputs)["c0"], expected)
+
+
+def test_the_tvae_is_sdvs_with_its_faster_mixtures(monkeypatch):
+    faster = fl.TVAE(random_state=0).draw(X, Y)
+    monkeypatch.setattr("fewlabel.generators.sdv_models.patch", lambda *_: nullcontext())
+    pd.testing.assert_frame_equal(faster, fl.TVAE(random_state=0).draw(X, Y))
+
+
+def test_ctgan_names_a_batch_size_that_it_cannot_take():
+    with pytest.raises(ValueError, match="multiple of 10, got 64"):
+        fl.CTGAN(batch_size=64).fit(X, Y)

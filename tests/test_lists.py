@@ -14,7 +14,7 @@ from fewlabel import api
 from fewlabel.errors import UserError
 from fewlabel.evaluation.scores import roc_auc_gain
 from fewlabel.lists.saved import read_list
-from fewlabel.tracking.models import logged_model_of
+from fewlabel.tracking.local import logged_model_of
 from fewlabel.tracking.store import Store
 
 TERM = course(300, 300, seed=1).assign(Tutor=lambda rows: np.array(["=North", "South"])[rows.index % 2])

@@ -4,7 +4,6 @@ import io
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import urllib.request
@@ -15,7 +14,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from helpers import QUICK, course, file_arguments, free_port, listening, start, stored, wait_for
+from helpers import QUICK, course, file_arguments, free_port, kill_tree, listening, posix_only, start, stored, wait_for
 
 from fewlabel.tracking.models import downloaded
 from fewlabel.tracking.registry import champion
@@ -133,7 +132,7 @@ def test_the_served_model_answers_json_and_csv_as_predict_does(cli, registered):
         "--env-manager",
         "local",
     ]
-    server = subprocess.Popen(command, env=os.environ | environment, start_new_session=True)
+    server = subprocess.Popen(command, env=os.environ | environment)
     try:
         wait_for(lambda: listening(port) or server.poll() is not None)
         next_term = rows.rename(columns={"Grade": "Mark", "Logins": "LOGINS (3407)"}).to_json(orient="records")
@@ -153,7 +152,7 @@ def test_the_served_model_answers_json_and_csv_as_predict_does(cli, registered):
             np.testing.assert_allclose(answer["score"], expected["score"])
             assert list(answer["prediction"]) == list(expected["prediction"])
     finally:
-        os.killpg(server.pid, signal.SIGKILL)
+        kill_tree(server)
 
 
 def test_each_datasets_best_run_wins_and_keeps_its_title(cli):
@@ -206,12 +205,12 @@ def test_the_ui_serves_the_runs_table_on_loopback(cli):
         assert f"http://127.0.0.1:{port}/#/experiments/1/runs" in ui.stdout.readline()
         assert len(mlflow.MlflowClient(f"http://127.0.0.1:{port}").search_runs(["1"])) == 1
     finally:
-        ui.terminate()
+        ui.kill()  # even so, its server must stop
         print(ui.communicate(timeout=60)[0])  # shown on failure: it says if the server stopped
     wait_for(lambda: not listening(port), 30)
 
 
-@pytest.mark.parametrize("folder", ["My%20Course", "Which?", "50% #1 é"])
+@pytest.mark.parametrize("folder", ["My%20Course", pytest.param("Which?", marks=posix_only), "50% #1 é"])
 def test_a_store_lives_in_a_folder_of_any_name(cli, folder, monkeypatch, tmp_path):
     Path(folder).mkdir()
     monkeypatch.chdir(folder)

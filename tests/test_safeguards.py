@@ -8,7 +8,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from helpers import QUICK, ROLES, course, file_arguments, file_table
+from helpers import QUICK, ROLES, course, file_arguments, file_table, posix_only
 
 from fewlabel import api
 from fewlabel.errors import UserError
@@ -213,6 +213,7 @@ def test_a_student_without_data_is_listed_but_not_judged():
 
 
 @pytest.mark.parametrize("ending", ["csv", "xlsx", "parquet"])
+@posix_only
 def test_predict_replaces_only_its_own_list_and_keeps_its_permissions(cli, ending):
     model_of()
     TERM[:5].to_csv("term.csv", index=False)

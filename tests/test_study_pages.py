@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import signal
 import subprocess
 from pathlib import Path
 
@@ -75,5 +74,5 @@ def test_mlflows_pages(cli, page):
         page.goto(f"http://127.0.0.1:{port}/#/models/by%20hand/versions/1")
         expect(page.get_by_text("Trained on SIMULATED data")).to_be_visible(timeout=60_000)
     finally:
-        ui.send_signal(signal.SIGTERM)
+        ui.terminate()
         ui.wait()

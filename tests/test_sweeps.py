@@ -2,14 +2,13 @@
 
 import errno
 import os
-import resource
 import signal
 from pathlib import Path
 
 import mlflow
 import optuna
 import pytest
-from helpers import QUICK, course, file_arguments, named_table, scores_of, start, stored, wait_for
+from helpers import QUICK, course, file_arguments, named_table, posix_only, scores_of, start, stored, wait_for
 
 from fewlabel.cli import main
 from fewlabel.data.splits import Protocol, make_folds
@@ -30,12 +29,13 @@ def test_finished_runs_are_skipped_until_forced_or_their_data_changes(cli):
     assert len(stored()) == 4
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+@posix_only
+@pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
 def test_a_stopped_sweep_resumes_to_the_same_results(cli, stop):
     # A test run in the background inherits an ignored Ctrl-C, which a terminal would not have.
     process = start(*SWEEP, "n_jobs=2", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     wait_for(lambda: len(list(Path("mlruns").glob("artifacts/*/artifacts/details.json"))) >= 2)
-    process.send_signal(stop)
+    process.send_signal(getattr(signal, stop))
     output = process.communicate(timeout=60)[0]  # returns only once the workers have gone too
     assert process.returncode != 0
     assert "Traceback" not in output
@@ -56,7 +56,10 @@ def test_a_full_disk_leaves_nothing_that_passes_for_finished(cli, monkeypatch):
     assert stored() == stored(finished=False) == []
 
 
+@posix_only
 def test_a_database_that_cannot_grow_ends_in_one_line_and_resumes(cli):
+    import resource
+
     sweep = ("train", "-m", *QUICK, "method=supervised", "tracking.models=false")
     cli(*sweep)
     size = Path("mlruns/mlflow.db").stat().st_size

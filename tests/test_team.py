@@ -2,17 +2,19 @@
 
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+import optuna
 import pytest
 import yaml
-from helpers import QUICK, free_port, listening, scores_of, start, stored, wait_for
+from helpers import QUICK, free_port, kill_tree, listening, scores_of, start, stored, wait_for
+from playwright.sync_api import expect
 
 from fewlabel.data.simulation import simulate
+from fewlabel.tracking.store import Store
 
 COMPOSE = Path(__file__).parents[1] / "docker" / "compose.yaml"
 SERVICES = yaml.safe_load(COMPOSE.read_text())["services"]
@@ -45,8 +47,10 @@ def postgres():
 
 class Server:
     def __init__(self, database_port, folder):
-        self.port, self.process = free_port(), None
+        self.port, self.proxy_port, self.process = free_port(), free_port(), None
         native = {
+            "${PUBLIC_HOST:-localhost}": f"mlflow.test:{self.proxy_port}",
+            "${PUBLIC_ORIGIN:-http://localhost:5000}": f"http://mlflow.test:{self.proxy_port}",
             "0.0.0.0": "127.0.0.1",
             "=5000": f"={self.port}",
             "postgres:5432": f"127.0.0.1:{database_port}",
@@ -59,12 +63,11 @@ class Server:
 
     def start(self):
         environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-        self.process = subprocess.Popen(self.command, env=environment, start_new_session=True)
+        self.process = subprocess.Popen(self.command, env=environment)
         wait_for(lambda: listening(self.port) or self.process.poll() is not None)
 
     def kill(self):
-        os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
+        kill_tree(self.process)
 
 
 @pytest.fixture
@@ -100,6 +103,104 @@ def test_every_command_works_on_a_server_that_stops_in_mid_sweep(cli, server):
 
     assert "hunter2" not in said + repr(stored() + stored("tune"))
     assert not [path for path in Path().rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]
+
+
+def together(*commands):
+    processes = [start(*command) for command in commands]
+    said = [process.communicate(timeout=400)[0] for process in processes]
+    assert [process.returncode for process in processes] == [0] * len(commands), "\n".join(said)
+
+
+@pytest.mark.parametrize("where", ["folder", "postgresql", "server"])
+def test_commands_that_start_together_store_everything_once(request, where):
+    storage = "study.db"
+    if where == "postgresql":  # an empty database, at an address that names no driver
+        os.environ["MLFLOW_TRACKING_URI"] = (
+            f"postgresql://mlflow@127.0.0.1:{request.getfixturevalue('postgres')}/mlflow"
+        )
+        storage = os.environ["MLFLOW_TRACKING_URI"].removesuffix("mlflow") + "postgres"
+    elif where == "server":
+        os.environ["MLFLOW_TRACKING_URI"] = f"http://127.0.0.1:{request.getfixturevalue('server').port}"
+    together(*[("train", "-m", *QUICK, "method=cobc", "seed=range(3)", "dataset=student,eap2024")] * 2)
+    assert (len(stored()), len(scores_of(stored())), stored(finished=False)) == (6, 6, [])
+    together(["register"], ["register"])
+    assert sorted(version.name for version in Store().client.search_model_versions()) == ["eap2024", "student"]
+
+    search = ("train", "-m", "experiment=tune", *QUICK, "method.n_estimators=range(2,30)", "generator=none")
+    together(*[(*search, "hydra.sweeper.n_trials=5", f"hydra.sweeper.storage={storage}")] * 2)
+    address = "sqlite:///study.db" if storage == "study.db" else storage.replace("postgresql", "postgresql+psycopg2")
+    [name] = optuna.get_all_study_names(address)
+    trials = optuna.load_study(study_name=name, storage=address).trials
+    assert sum(trial.state == optuna.trial.TrialState.COMPLETE for trial in trials) == 5
+    kinds = sorted(run.tags.get("tune.role", "trial") for run in stored("tune"))
+    assert kinds == ["default", *["trial"] * 5, "winner"]
+
+
+WRITER = """
+import sys, time
+from fewlabel.tracking.runs import RunRecord, write_run
+from fewlabel.tracking.store import Store
+
+store = Store(create=True)
+for number in range(15):
+    time.sleep(0.5 - time.time() % 0.5)  # so that both log the new dataset at the same moment
+    tags = {"fewlabel.key": f"{sys.argv[1]}{number}", "data.fingerprint": str(round(2 * time.time()))}
+    write_run(store, "fewlabel", RunRecord("run", "", "data", {}, tags, {}, {}, {}, None))
+"""
+
+
+def test_jobs_that_first_log_a_dataset_together_lose_no_run(postgres):
+    os.environ["MLFLOW_TRACKING_URI"] = f"postgresql://mlflow@127.0.0.1:{postgres}/mlflow"
+    writers = [subprocess.Popen([sys.executable, "-c", WRITER, name]) for name in "ab"]
+    assert [writer.wait() for writer in writers] == [0, 0]
+    assert len(stored()) == 30
+
+
+def test_a_sweep_leaves_a_run_that_is_still_being_written(cli):
+    sweep = ("train", "-m", *QUICK, "method=supervised")
+    paused = "import sys, mlflow; from fewlabel.cli import main; "
+    paused += (
+        "mlflow.MlflowClient.log_artifacts = lambda *_: print('writing', flush=True) or input(); main(sys.argv[1:])"
+    )
+    writer = subprocess.Popen(
+        [sys.executable, "-c", paused, *sweep], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    )
+    next(line for line in writer.stdout if line == "writing\n")
+    cli(*sweep)
+    assert len(stored(finished=False)) == 1
+    kill_tree(writer)
+    cli(*sweep)
+    assert (len(stored()), stored(finished=False)) == (1, [])
+
+
+def test_predicting_writes_nothing_to_a_read_only_store(cli):
+    cli("train", *QUICK, "method=supervised")
+    cli("register")
+    simulate("student").to_csv("term.csv", index=False)
+    Path("mlruns/.lock").unlink(missing_ok=True)
+    before = {path: path.stat().st_mtime_ns for path in Path("mlruns").rglob("*")}
+    for path in [Path("mlruns"), Path("mlruns/mlflow.db")]:
+        path.chmod(0o555)
+    assert "Wrote 344" in cli("predict", "models:/student@champion", "term.csv", "--out", "list.csv")
+    assert {path: path.stat().st_mtime_ns for path in Path("mlruns").rglob("*")} == before
+
+
+def test_the_ui_works_behind_a_proxy(cli, server, page):
+    if not (nginx := shutil.which("nginx") or shutil.which("/usr/sbin/nginx")):
+        pytest.skip("nginx is not installed")
+    cli("train", *QUICK, "method=supervised", f"tracking.uri=http://127.0.0.1:{server.port}")
+    folders = "".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    site = f"listen 127.0.0.1:{server.proxy_port}; location / {{ proxy_pass http://127.0.0.1:{server.port}; "
+    site += "proxy_set_header Host $http_host; proxy_buffering off; }"
+    http = f"http {{ access_log off; {folders} server {{ {site} }} }}"
+    Path("nginx.conf").write_text("daemon off; master_process off; pid nginx.pid; events {} " + http)
+    proxy = subprocess.Popen([nginx, "-p", Path.cwd(), "-c", "nginx.conf", "-e", "stderr"])
+    try:
+        wait_for(lambda: listening(server.proxy_port), 30)
+        page.goto(f"http://mlflow.test:{server.proxy_port}/#/experiments/1/runs?workflowType=machine_learning")
+        expect(page.get_by_role("link", name="student-simulated supervised")).to_be_visible(timeout=60_000)
+    finally:
+        kill_tree(proxy)
 
 
 def test_a_databases_password_stays_out_of_errors(cli):

@@ -37,12 +37,13 @@ from fewlabel.lists.truth import OutcomeOptions
 from fewlabel.reading.cells import key
 from fewlabel.reading.columns import Hints
 from fewlabel.reading.files import read_frame
+from fewlabel.tracking.addresses import folder_uri
 from fewlabel.tracking.choice import Comparison
 from fewlabel.tracking.evaluations import log_evaluation
 from fewlabel.tracking.models import load_model
 from fewlabel.tracking.registry import champion, complete_versions, register_champion
 from fewlabel.tracking.runs import Run, finished_runs, read_details, without_superseded
-from fewlabel.tracking.store import Store, folder_uri
+from fewlabel.tracking.store import Store
 
 if TYPE_CHECKING:
     import polars
@@ -372,7 +373,7 @@ def register(
     ):
         return RegisteredModel(name, holder.number, holder.run, reason, comparison)
     card = model_card(name, best, read_details(store, [best])[0], comparison)
-    return RegisteredModel(name, register_champion(store, name, best, card).number, best, None, comparison)
+    return RegisteredModel(name, register_champion(store, name, best, card, holder).number, best, None, comparison)
 
 
 def predict(

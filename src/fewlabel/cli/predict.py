@@ -5,9 +5,13 @@ import functools
 import re
 import shlex
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fewlabel.cli import console
 from fewlabel.errors import reworded
+
+if TYPE_CHECKING:
+    from fewlabel.model import Model
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,17 +50,23 @@ def run(options: argparse.Namespace) -> None:
     request = Request(
         options.file, table_options, options.week, options.top, options.carry, options.per, options.since, options.out
     )
-    model = None
-    if options.model != "starter" or not request.is_course:  # the starter needs no store, and MLflow is slow to import
-        from fewlabel.tracking.models import load_model
-
-        model = load_model(options.model, options.tracking_uri)
+    model = None if options.model == "starter" and request.is_course else _load(options.model, options.tracking_uri)
     with reworded(_as_options):
         ranked, (_, *parts) = make_list(model, request)
     console.say(f"Wrote {len(ranked.rows):,} of {ranked.origin['students']:,} rows to {options.out}.")
     if parts:
         console.say(f"Wrote a list for each {options.per} into {parts[0].parent}: {len(parts):,} files.")
     console.say("\n".join(ranked.all_notes()))
+
+
+def _load(uri: str, store_uri: str | None) -> "Model":
+    from fewlabel.tracking.local import local_model
+
+    if model := local_model(uri, store_uri):
+        return model
+    from fewlabel.tracking.models import load_model
+
+    return load_model(uri, store_uri)
 
 
 def _as_options(text: str) -> str:

@@ -40,7 +40,13 @@ def run(options: argparse.Namespace) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop the server too, as Ctrl-C does
     quiet = subprocess.DEVNULL
     server = subprocess.Popen(
-        [*command, "--no-serve-artifacts"], env=os.environ | settings, cwd=store.folder, stdout=quiet, stderr=quiet
+        [sys.executable, "-m", "fewlabel.cli.ui_server", *command, "--no-serve-artifacts"],
+        env=os.environ | settings,
+        cwd=store.folder,
+        stdin=subprocess.PIPE,
+        stdout=quiet,
+        stderr=quiet,
+        start_new_session=True,  # so that it outlives a closed terminal long enough to stop the server
     )
     try:
         while server.poll() is None and not _answers(port):
@@ -56,7 +62,7 @@ def run(options: argparse.Namespace) -> None:
             if server.returncode > 0:
                 raise UserError(f"MLflow's server stopped. To see why, run: mlflow ui --backend-store-uri {store.uri}")
     finally:
-        server.terminate()
+        server.communicate()  # closing its input stops it
 
 
 def _show(address: str, no_browser: bool) -> None:
@@ -72,6 +78,9 @@ def _answers(port: int) -> bool:
 
 def _free_port(wanted: int | None) -> int:
     for port in [wanted] if wanted else [5000, 0]:
-        with suppress(OSError, OverflowError), socket.create_server((_HOST, port)) as probe:
-            return int(probe.getsockname()[1])
+        with suppress(OSError, OverflowError):
+            if port and _answers(port):  # on macOS and Windows, binding succeeds beside a program on all addresses
+                continue
+            with socket.create_server((_HOST, port)) as probe:
+                return int(probe.getsockname()[1])
     raise UserError(f"Port {wanted} cannot be used. Choose another with --port.")

@@ -19,7 +19,7 @@ from fewlabel.experiment.events import Advance, Failure, Listener
 from fewlabel.experiment.job import Job
 from fewlabel.experiment.runner import cause_of
 from fewlabel.experiment.sweep import Sweep
-from fewlabel.tracking.store import default_uri
+from fewlabel.tracking.addresses import default_uri
 
 _LOCAL_LOGS = "${hydra.run.dir}"  # what conf/_hydra.yaml gives `hydra.sweep.dir`
 _CLUSTER_LOGS = "multirun/${now:%Y-%m-%d}/${now:%H-%M-%S}"

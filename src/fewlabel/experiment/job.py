@@ -17,6 +17,7 @@ class Job(NamedTuple):
     sampling: Sampling
     provenance: dict[str, str]  # tags
     leading_words: str = ""  # of its name in MLflow
+    is_needed_once: bool = False  # so it is not stored if another sweep has stored it meanwhile
 
     @property
     def place(self) -> tuple[str, str]:

@@ -17,7 +17,7 @@ from fewlabel.experiment.row_predictions import write_predictions
 from fewlabel.experiment.summary import summarise
 from fewlabel.experiment.tables import Tables
 from fewlabel.experiment.workers import Workers
-from fewlabel.tracking.runs import write_run
+from fewlabel.tracking.runs import Run, keep_first, read_runs, write_run
 from fewlabel.tracking.store import Store, StoreError
 
 _QUEUED_FOLDS_A_WORKER = 2  # enough that none waits while a run is being stored
@@ -115,4 +115,11 @@ class Runner:
         if started.job.predictions_file:
             write_predictions(started.job, table, started.folds, results)
         decoder = started.synthetic[-1].decoder if started.synthetic else None
+        if self._copies(started.job):
+            return
         write_run(self.store, config.tracking.experiment, run_record(started.job, table, summary, results[-1], decoder))
+        if len(copies := self._copies(started.job)) > 1:
+            keep_first(self.store, copies)
+
+    def _copies(self, job: Job) -> list[Run]:
+        return read_runs(self.store, job.config.tracking.experiment, key=job.key) if job.is_needed_once else []

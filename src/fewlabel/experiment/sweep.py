@@ -65,6 +65,7 @@ class Sweep:
                 raise UserError("Predictions name students, so their folder must be outside the store.")
         done, unfinished = self._stored(jobs, finished=True), self._stored(jobs, finished=False)
         todo = [job for job in jobs if not resume or job.place not in done or self._must_repeat(job)]
+        todo = [job._replace(is_needed_once=resume and job.place not in done) for job in todo]
         if len(todo) < len(jobs) and advance is None:
             self.listener.note(
                 f"Skipping {len(jobs) - len(todo)} of {len(jobs)} runs: already finished. force=true runs them again."
@@ -73,7 +74,6 @@ class Sweep:
             with nullcontext(advance) if advance else self.listener.progress(len(todo)) as on_progress:
                 failures += self.launch(_sharing_together(todo), on_progress)
             done = self._stored(jobs, finished=True)
-        # Unfinished both before and after this sweep's work, so left by one that was stopped.
         discard(self.store, [unfinished[job.place] for job in jobs if job.place in unfinished])
         failed = {failure.name for failure in failures}
         succeeded = [job for job in jobs if job.place in done and job.config.name() not in failed]

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import optuna
-from filelock import FileLock
 from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial, TrialState
 
@@ -18,8 +18,8 @@ from fewlabel.experiment.holdout import against_the_winner
 from fewlabel.experiment.identity import digest
 from fewlabel.experiment.run_config import Option, RunConfig, Settings, flatten
 from fewlabel.experiment.sweep import Sweep
+from fewlabel.experiment.trials import ENDED, failing_if_stopped, n_ended, open_trials, own_trials
 from fewlabel.tracking.runs import KIND_TAG, PARENT_TAG, Run, close_study, open_study, read_details
-from fewlabel.tracking.store import sqlite_uri
 
 _WORST_GAP = 1.0
 
@@ -46,17 +46,18 @@ class Search:
         experiment = default.tracking.experiment
         name = f"{default.spec.name}-{digest(job.key, repr(self.space), self.objectives, experiment)}"
         parent = open_study(self.sweep.store, experiment, name, f"tune {default.name()}", default.options)
-        study, failures = self._study(name, forget=default.force), []
-        done = sum(trial.state.is_finished() and "ended" in trial.user_attrs for trial in study.trials)
+        directions = ["minimize" if lower_is_better(one, self._settings) else "maximize" for one in self.objectives]
+        folder = self.sweep.store.folder or Path("mlruns").resolve()
+        study, failures = open_trials(self.storage, folder, name, directions, forget=default.force), []
+        done = n_ended(study)
         if done:
             self.sweep.listener.note(f"Resuming the study {name}: {done} trials are finished.")
         with self.sweep.listener.progress(self.n_trials) as advance:
             advance(done)
-            for number in range(done, self.n_trials):
-                # Seeded by the trial's number, so a resumed study proposes what an unbroken one would.
-                study.sampler = optuna.samplers.TPESampler(seed=int(digest(default.seed, number)[:7], 16))
+            for number, trial in own_trials(study, self.space, self.n_trials, default.seed):
                 tags = {KIND_TAG: "trial", PARENT_TAG: parent, "tune.trial": str(number)}
-                failures += self._trial(study, tags, advance)
+                with failing_if_stopped(study, trial):
+                    failures += self._trial(study, trial, tags, advance)
         return self._conclude(study, parent, failures)
 
     def _config(self, values: Settings, tags: dict[str, str]) -> RunConfig:
@@ -72,20 +73,20 @@ class Search:
             tags=tags,
         )
 
-    def _trial(self, study: optuna.Study, tags: dict[str, str], advance: Advance) -> list[Failure]:
-        trial = study.ask(self.space)
+    def _trial(self, study: optuna.Study, trial: optuna.Trial, tags: dict[str, str], advance: Advance) -> list[Failure]:
         outcome = self.sweep.run([self._config(trial.params, tags)], advance=advance)
-        trial.set_user_attr("ended", True)
         for _, run in outcome.runs:
             # A score may be undefined in one trial, but a name that no run has is a mistake.
             for name in set(self.objectives) - {*run.metrics, *TITLES}:
-                study.tell(trial, state=TrialState.FAIL)
                 raise unknown("objective", name, run.score_names)
         values = self._values(outcome.runs[0][1]) if outcome.runs else [math.nan]
-        if any(map(math.isnan, values)):
-            study.tell(trial, state=TrialState.FAIL)
-        else:
-            study.tell(trial, values)
+        # Another machine gives a trial up after an hour, and its place is then filled anew.
+        with suppress(optuna.exceptions.UpdateFinishedTrialError):
+            trial.set_user_attr(ENDED, True)
+            if any(map(math.isnan, values)):
+                study.tell(trial, state=TrialState.FAIL)
+            else:
+                study.tell(trial, values)
         return outcome.failures
 
     def _values(self, run: Run) -> list[float]:
@@ -94,21 +95,6 @@ class Search:
             _WORST_GAP if "_diff" in name and run.mostly_constant else run.metrics.get(name, math.nan)
             for name in self.objectives
         ]
-
-    def _study(self, name: str, *, forget: bool) -> optuna.Study:
-        folder = self.sweep.store.folder or Path("mlruns").resolve()
-        folder.mkdir(exist_ok=True)
-        storage = self.storage or sqlite_uri(folder / "optuna.db")
-        directions = [
-            "minimize" if lower_is_better(objective, self._settings) else "maximize" for objective in self.objectives
-        ]
-        with FileLock(folder / ".lock"):
-            if forget and name in optuna.get_all_study_names(storage):
-                optuna.delete_study(study_name=name, storage=storage)
-            study = optuna.create_study(storage=storage, study_name=name, directions=directions, load_if_exists=True)  # type: ignore[arg-type]
-        for trial in study.get_trials(states=[TrialState.RUNNING]):  # interrupted, so it does not count
-            study.tell(trial.number, state=TrialState.FAIL)
-        return study
 
     def _line(self, trial: FrozenTrial) -> str:
         scores = ", ".join(f"{name} {value:.3f}" for name, value in zip(self.objectives, trial.values))

@@ -7,7 +7,9 @@ ctgan's `_column_transform_info_list` and rdt's `_bgm_transformer`. tests/test_g
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, ClassVar
+from unittest.mock import patch
 
 import joblib
 import numpy as np
@@ -16,6 +18,7 @@ import torch
 from sdv.metadata import Metadata
 from sdv.single_table import CTGANSynthesizer, GaussianCopulaSynthesizer, TVAESynthesizer
 from sdv.single_table.base import BaseSingleTableSynthesizer
+from sklearn.mixture import BayesianGaussianMixture
 
 from fewlabel import params
 from fewlabel.arrays import Seed
@@ -34,6 +37,8 @@ def _seeded(seed: int, gpu: bool = False) -> Iterator[None]:
     with (
         global_seed(seed),
         torch.random.fork_rng(devices=None if gpu else []),
+        # For one column a diagonal covariance is the full one, and needs no matrix to be factored for each component.
+        patch("sklearn.mixture.BayesianGaussianMixture", partial(BayesianGaussianMixture, covariance_type="diag")),
         joblib.parallel_config(backend="sequential"),
         warnings.catch_warnings(action="ignore"),
     ):
@@ -197,6 +202,11 @@ class CTGAN(NeuralGenerator):
     """
 
     synthesizer = CTGANSynthesizer
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        if self.batch_size % 10:  # its critic judges rows in packs of ten
+            raise UserError(f"For ctgan, generator.batch_size must be a multiple of 10, got {self.batch_size}.")
 
 
 class TVAE(NeuralGenerator):

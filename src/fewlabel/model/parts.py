@@ -20,7 +20,7 @@ from fewlabel.model.objects import objects_in, with_replaced
 from fewlabel.recipe.classifier import FewLabelClassifier
 from fewlabel.recipe.decision import Decision
 from fewlabel.recipe.thresholds import GroupThresholds
-from fewlabel.trees import DecisionTree, GradientBoosting, RandomForest
+from fewlabel.trees import DecisionTree, GradientBoosting, RandomForest, XGBFast
 from fewlabel.trees.base import TreeLearner
 from fewlabel.trees.nodes import checked
 
@@ -241,6 +241,7 @@ _DESCRIBERS: dict[type, Callable[[Any], Description]] = {
     DecisionTree: _describe_trees,
     RandomForest: _describe_trees,
     GradientBoosting: _describe_trees,
+    XGBFast: _describe_trees,
     Blend: _describe_blend,
     Network: lambda network: {"kind": "network", **_describe_shaper(network.shaper), "weights": network.weights},
     Linear: lambda linear: {"kind": "linear", "terms": linear.terms_},

@@ -6,7 +6,8 @@ from mlflow.entities import Metric
 
 from fewlabel.errors import UserError
 from fewlabel.lists.checking import Evaluation
-from fewlabel.tracking.models import finding, logged_model_of, registered_version
+from fewlabel.tracking.local import logged_model_of
+from fewlabel.tracking.models import finding, registered_version
 from fewlabel.tracking.runs import KIND_TAG
 from fewlabel.tracking.store import Store
 

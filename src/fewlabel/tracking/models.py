@@ -22,6 +22,7 @@ from mlflow.types.schema import ColSpec, ParamSchema, ParamSpec, Schema
 import fewlabel
 from fewlabel.errors import UserError, unknown
 from fewlabel.model import Model
+from fewlabel.tracking.local import DATA, local_model
 from fewlabel.tracking.store import Store
 
 if TYPE_CHECKING:
@@ -31,7 +32,6 @@ CARD_FILE = "model_card.md"
 CARRIED_TAGS = ("data.simulated", "data.fingerprint")  # from a run to its models and their versions
 _SHOWN_SCORES = ("accuracy", "f1_macro", "roc_auc", "pr_auc", "precision_at_k", "pooled_dp_diff", "pooled_eo_diff")
 _SHOWN_SETTINGS = ("dataset", "method", "classifier", "generator", "fairness", "labeled_ratio", "seed")
-_DATA = "data/fewlabel"
 _REQUIREMENTS = ["mlflow", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy"]
 # Predicting needs none of these.
 _NOT_BUNDLED = ("api.py", "charts", "cli", "conf", "config", "experiment", "generators", "lists", "report", "tracking")
@@ -65,7 +65,7 @@ def save_model(folder: Path, package: ModelPackage) -> None:
     versions = {name: version(name) for name in _REQUIREMENTS} | package.libraries
     # MLflow warns that there is no input example. That would be a student's row.
     with TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
-        data = Path(scratch, Path(_DATA).name)
+        data = Path(scratch, Path(DATA).name)
         write_files(data, package.files)
         mlflow.pyfunc.save_model(
             str(folder),
@@ -102,12 +102,6 @@ def log_model(store: Store, run: "Run", name: str, folder: Path) -> str:
         run.id, [Metric(key, value, now, 0, model_id) for key, value in scores.items() if not math.isnan(value)]
     )
     return f"models:/{model_id}"
-
-
-def logged_model_of(source: str) -> str | None:
-    """The id of the logged model behind a version, which MLflow gives back only as a part of its source."""
-    found = re.findall(r"m-[0-9a-f]{32}", source)
-    return found[-1] if found else None
 
 
 def is_absent(error: MlflowException) -> bool:
@@ -190,14 +184,16 @@ def load_model(uri: str, store: Store | str | None = None) -> Model:
     if uri == "starter":
         raise UserError("The starter ranks a course folder, and not a table. See docs/courses.md.")
     if Path(uri).is_dir():
-        return Model.load(Path(uri, _DATA))
+        return Model.load(Path(uri, DATA))
     if not uri.startswith(("models:/", "runs:/")):
         raise UserError(f"'{uri}' is no model. Give a folder, or a name such as models:/course@champion.")
+    if model := local_model(uri, store.uri if isinstance(store, Store) else store):
+        return model
     opened = store if isinstance(store, Store) else Store(store)
     with finding(opened, uri):
         found = registered_version(opened, uri)
     # By its number, in case the alias moves meanwhile.
     with downloaded(opened, "models:/{}/{}".format(*found) if found else uri) as folder:
-        model = Model.load(folder / _DATA)
+        model = Model.load(folder / DATA)
     model.origin = {"model": found[0], "version": found[1]} if found else {"model": uri}
     return model

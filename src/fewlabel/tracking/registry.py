@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from mlflow.exceptions import MlflowException
 
+from fewlabel.tracking.local import logged_model_of
 from fewlabel.tracking.models import (
     CARD_FILE,
     CARRIED_TAGS,
@@ -13,7 +14,6 @@ from fewlabel.tracking.models import (
     downloaded,
     is_absent,
     log_model,
-    logged_model_of,
 )
 from fewlabel.tracking.runs import MODEL_TAG, Run
 from fewlabel.tracking.store import Store
@@ -41,7 +41,7 @@ def champion(store: Store, name: str) -> Version | None:
     return Version(int(version.version), run) if MODEL_TAG in run.tags else None
 
 
-def register_champion(store: Store, name: str, run: Run, card: str) -> Version:
+def register_champion(store: Store, name: str, run: Run, card: str, holder: Version | None) -> Version:
     """Register the run's model, with its code and its card, as a new version, and give that the alias."""
     client = store.client
     with downloaded(store, run.tags[MODEL_TAG]) as folder:
@@ -58,6 +58,14 @@ def register_champion(store: Store, name: str, run: Run, card: str) -> Version:
         # The files' location, since MLflow would look a `models:/` source up in its process-wide store.
         source = client.get_logged_model(model_id).artifact_location
         created = client.create_model_version(name, source, run.id, tags, description=card[:5000], model_id=model_id)
+        # Of several commands that register this run at once, the first one's version stays.
+        since = range(holder.number + 1 if holder else 1, int(created.version))
+        twins = [int(one.version) for one in client.search_model_versions(f"run_id = '{run.id}'") if one.name == name]
+        if first := min(set(twins) & set(since), default=None):
+            client.delete_model_version(name, created.version)
+            client.delete_logged_model(model_id)
+            client.set_registered_model_alias(name, ALIAS, str(first))
+            return Version(first, run)
         if re.fullmatch(_OUR_DESCRIPTION, client.get_registered_model(name).description or ""):
             client.update_registered_model(name, _SIMULATED if run.simulated else f"From the run {run.id}.")
         client.set_registered_model_tag(name, "data.simulated", tags["data.simulated"])

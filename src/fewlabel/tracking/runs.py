@@ -18,6 +18,7 @@ from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
 from fewlabel.errors import UserError
 from fewlabel.generators.decoder import Decoder
 from fewlabel.tracking.models import ModelPackage, is_absent, log_model, save_model, write_files
+from fewlabel.tracking.owners import OWNER, is_abandoned, this_process
 from fewlabel.tracking.store import Store
 
 KEY_TAG = "fewlabel.key"
@@ -136,7 +137,7 @@ def write_run(store: Store, experiment: str, record: RunRecord) -> str:
         write_files(artifacts, record.files)
         if record.model:
             save_model(model, record.model)
-        tags = {name: value[:5000] for name, value in record.tags.items()}
+        tags = {name: value[:5000] for name, value in record.tags.items()} | {OWNER: this_process()}
         if record.leading_words:
             tags[_LEAD_TAG] = f"{record.leading_words[:50]} | "
         name = tags.get(_LEAD_TAG, "") + record.name
@@ -151,7 +152,10 @@ def write_run(store: Store, experiment: str, record: RunRecord) -> str:
             metrics = _metrics([(name, 0, value) for name, value in record.metrics.items()] + series)
             client.log_batch(run_id, metrics, params, [RunTag(MODEL_TAG, uri)] if uri else [])
             dataset = Dataset(record.dataset[:250], tags["data.fingerprint"], "code", '{"tags": {}}')
-            client.log_inputs(run_id, [DatasetInput(dataset)])
+            try:
+                client.log_inputs(run_id, [DatasetInput(dataset)])
+            except mlflow.MlflowException:  # on PostgreSQL, another job has just logged the same new dataset
+                client.log_inputs(run_id, [DatasetInput(dataset)])
             client.log_artifacts(run_id, str(artifacts))
             client.set_terminated(run_id)
         except BaseException:
@@ -169,29 +173,30 @@ def _metrics(values: list[tuple[str, int, float]]) -> list[Metric]:
 def read_runs(store: Store, experiment: str, *, finished: bool = True, key: str | None = None) -> list[Run]:
     """An experiment's runs, oldest first.
 
-    Parameters
-    ----------
-    store : Store
-    experiment : str
-        Its name. One that does not exist has no runs.
-    finished : bool, default=True
-        False gives the runs that were interrupted, or are still being written.
-    key : str or None, default=None
-        Only the runs with this `fewlabel.key` tag, which is equal for repeats of one run.
+        Parameters
+        ----------
+        store : Store
+        experiment : str
+            Its name. One that does not exist has no runs.
+        finished : bool, default=True
+            False gives the runs that were interrupted, or are still being written.
+        key : str or None, default=None
+            Only the runs with this `fewlabel.key` tag, which is equal for repeats of one run.
 
-    Returns
-    -------
-    list of Run
+        Returns
+        -------
+        list of Run
 
-    Examples
-    --------
-    >>> from fewlabel import api
-    >>> from fewlabel.data.simulation import simulate
-    >>> from fewlabel.tracking.runs import read_runs
-    >>> from fewlabel.tracking.store import Store
-    >>> _ = api.train(simulate("student"), target="dropout", positive="yes", folds=2)
-    >>> [run.name for run in read_runs(Store(), "own_data")]
-    ['file auto ratio=1']
+        Examples
+        --------
+        >>> from fewlabel import api
+        >>> from fewlabel.data.simulation import simulate
+        >>> from fewlabel.tracking.runs import read_runs
+        >>> from fewlabel.tracking.owners import OWNER, is_abandoned, this_process
+    from fewlabel.tracking.store import Store
+        >>> _ = api.train(simulate("student"), target="dropout", positive="yes", folds=2)
+        >>> [run.name for run in read_runs(Store(), "own_data")]
+        ['file auto ratio=1']
     """
     if (experiment_id := store.experiment_id(experiment)) is None:
         return []
@@ -254,11 +259,20 @@ def read_details(store: Store, runs: list[Run]) -> list[dict[str, Any]]:
 
 
 def discard(store: Store, runs: list[Run]) -> None:
-    """Delete those of `runs` that are still unfinished."""
+    """Delete those of `runs` that are still unfinished, and that nobody is writing any more."""
     with store.reporting():
         for run in runs:
-            if store.client.get_run(run.id).info.status != "FINISHED":
+            info = store.client.get_run(run.id).info
+            if info.status != "FINISHED" and is_abandoned(run.tags.get(OWNER), info.start_time / 1000):
                 store.client.delete_run(run.id)
+
+
+def keep_first(store: Store, runs: list[Run]) -> None:
+    """Of copies of one run, delete all but the one that ended first. Every process makes the same choice."""
+    with store.reporting():
+        copies = sorted((store.client.get_run(run.id).info.end_time, run.id) for run in runs)
+        for _, run_id in copies[1:]:
+            store.client.delete_run(run_id)
 
 
 def load_generator(run_id: str, store: Store | None = None) -> Decoder:
@@ -292,15 +306,20 @@ def open_study(store: Store, experiment: str, name: str, title: str, params: dic
     """The id of the run that a study's trials belong to."""
     experiment_id = store.experiment_id(experiment, create=True)
     with store.reporting():
-        ours = store.client.search_runs([experiment_id], f"tags.`{KIND_TAG}` = 'study'")
-        for run in ours:
-            if run.data.tags["tune.study"] == name:
-                return run.info.run_id
-        run_id = store.client.create_run(
-            experiment_id, tags={KIND_TAG: "study", "tune.study": name}, run_name=title
-        ).info.run_id
-        store.client.log_batch(run_id, params=[Param(*pair) for pair in params.items()])
-        return run_id
+
+        def found() -> list[str]:
+            ours = store.client.search_runs(
+                [experiment_id], f"tags.`{KIND_TAG}` = 'study'", order_by=["start_time ASC"]
+            )
+            return [run.info.run_id for run in ours if run.data.tags["tune.study"] == name]
+
+        if not found():
+            tags = {KIND_TAG: "study", "tune.study": name}
+            run_id = store.client.create_run(experiment_id, tags=tags, run_name=title).info.run_id
+            store.client.log_batch(run_id, params=[Param(*pair) for pair in params.items()])
+            if found()[0] != run_id:  # another search began at the same time
+                store.client.delete_run(run_id)
+        return found()[0]
 
 
 def close_study(

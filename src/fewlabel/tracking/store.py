@@ -4,9 +4,8 @@ import logging
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from urllib.parse import unquote
 
 import mlflow
 from filelock import FileLock
@@ -15,44 +14,22 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from fewlabel.errors import UserError, redact, unknown
 from fewlabel.files import replacing
+from fewlabel.tracking.addresses import (
+    ARTIFACTS,
+    FORMAT_TAG,
+    database_of,
+    default_uri,
+    follow_move,
+    one_at_a_time,
+    sqlite_uri,
+    with_driver,
+)
 
 FORMAT = 1
-FORMAT_TAG = "fewlabel.format"
-_ARTIFACTS = "artifacts"
-_PATH_COLUMNS = (
-    ("experiments", "artifact_location"),
-    ("runs", "artifact_uri"),
-    ("logged_models", "artifact_location"),
-    ("model_versions", "storage_location"),
-    ("model_versions", "source"),
-)
 
 
 class StoreError(UserError):
     """The store cannot be reached or written."""
-
-
-def default_uri() -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or folder_uri(Path("mlruns"))
-
-
-def folder_uri(path: Path) -> str:
-    """The address of the store in a folder, or in a database file."""
-    database = path if path.suffix == ".db" else path / "mlflow.db"
-    return sqlite_uri(database.expanduser().resolve())
-
-
-def sqlite_uri(database: Path) -> str:
-    """SQLAlchemy decodes %20 in an address, and ends the path at a question mark."""
-    return "sqlite:///" + database.as_posix().replace("%", "%25").replace("?", "%3F")
-
-
-def _database_of(uri: str) -> Path:
-    """A user may type the path as it is, or escaped as `sqlite_uri` has it."""
-    typed = uri.removeprefix("sqlite:///")
-    unescaped = Path(unquote(typed))
-    is_escaped = sqlite_uri(unescaped) == uri or (unescaped.parent.exists() and not Path(typed).parent.exists())
-    return (unescaped if is_escaped else Path(typed)).resolve()
 
 
 class Store:
@@ -79,7 +56,7 @@ class Store:
     """
 
     def __init__(self, uri: str | None = None, *, create: bool = False) -> None:
-        self.uri = uri or default_uri()
+        self.uri = with_driver(uri or default_uri())
         self.folder: Path | None = None
         self.is_server = self.uri.startswith("http")
         if "://" not in self.uri or self.uri.startswith("file:"):
@@ -90,14 +67,20 @@ class Store:
         self._experiments: dict[str, str] = {}
         with self.reporting():
             if self.uri.startswith("sqlite:///"):
-                database = _database_of(self.uri)
+                database = database_of(self.uri)
                 self.uri, self.folder = sqlite_uri(database), database.parent
                 if not database.exists() and not create:
                     raise UserError(f"There are no runs yet: {database} does not exist. Train a model first.")
                 self.folder.mkdir(parents=True, exist_ok=True)
-                with FileLock(self.folder / ".lock"):
-                    _follow_move(database) if database.exists() else _create(database)
-            self.client = mlflow.MlflowClient(self.uri, self.uri)
+                with self._lock():
+                    follow_move(database) if database.exists() else _create(database)
+            with one_at_a_time(self.uri):
+                self.client = mlflow.MlflowClient(self.uri, self.uri)
+
+    def _lock(self) -> AbstractContextManager[object]:
+        """Nobody can change a read-only store, so it needs none."""
+        is_writable = self.folder is not None and os.access(self.folder, os.W_OK)
+        return FileLock(self.folder / ".lock") if self.folder and is_writable else nullcontext()
 
     def __repr__(self) -> str:
         return f"Store({redact(self.uri)!r})"
@@ -107,7 +90,7 @@ class Store:
         """Turn the failures of a disk, a database or a network into one line."""
         try:
             yield
-        except (OSError, sqlite3.Error, SQLAlchemyError, MlflowException) as error:
+        except (OSError, ImportError, sqlite3.Error, SQLAlchemyError, MlflowException) as error:
             cause = " ".join(str(error).partition("[SQL:")[0].split())
             if any(sign in cause for sign in ("Max retries", "Connection", "timeout")):
                 cause = "it does not answer"
@@ -119,7 +102,7 @@ class Store:
 
     def experiment_id(self, name: str, *, create: bool = False) -> str | None:
         if name not in self._experiments:
-            with self.reporting(), FileLock(self.folder / ".lock") if self.folder else nullcontext():
+            with self.reporting(), self._lock():
                 found = self.client.get_experiment_by_name(name)
                 if found is None and create:
                     found = self._new_experiment(name)
@@ -139,7 +122,7 @@ class Store:
     def _new_experiment(self, name: str) -> mlflow.entities.Experiment:
         tags = {FORMAT_TAG: str(FORMAT), "mlflow.experimentKind": "custom_model_development"}
         try:
-            self.client.create_experiment(name, self.folder and (self.folder / _ARTIFACTS).as_uri(), tags)
+            self.client.create_experiment(name, self.folder and (self.folder / ARTIFACTS).as_uri(), tags)
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":  # else another job of a cluster made it
                 raise
@@ -164,22 +147,4 @@ def _create(database: Path) -> None:
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
     with replacing(database) as partial:
-        SqlAlchemyStore(sqlite_uri(partial), (database.parent / _ARTIFACTS).as_uri()).engine.dispose()
-
-
-def _follow_move(database: Path) -> None:
-    """MLflow stores absolute paths. Point them at the folder where the store is now."""
-    here = (database.parent / _ARTIFACTS).as_uri()
-    with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
-        elsewhere = connection.execute(
-            "SELECT DISTINCT artifact_location FROM experiments JOIN experiment_tags USING (experiment_id) "
-            "WHERE key = ? AND artifact_location LIKE 'file:%' AND artifact_location != ?",
-            (FORMAT_TAG, here),
-        ).fetchall()
-        for (old,) in elsewhere:
-            for table, column in _PATH_COLUMNS:
-                connection.execute(
-                    f"UPDATE {table} SET {column} = :here || substr({column}, length(:old) + 1) "
-                    f"WHERE substr({column} || '/', 1, length(:old) + 1) = :old || '/'",
-                    {"here": here, "old": old},
-                )
+        SqlAlchemyStore(sqlite_uri(partial), (database.parent / ARTIFACTS).as_uri()).engine.dispose()

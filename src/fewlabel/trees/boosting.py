@@ -131,6 +131,9 @@ class GradientBoosting(TreeLearner):
     def _n_leaf_values(self) -> int:
         return 1
 
+    def _n_rounds(self) -> int:
+        return self.max_iter
+
     def _rules(self, n_rows: int, n_columns: int) -> Rules:
         return Rules(
             boosting=True,
@@ -171,8 +174,8 @@ class GradientBoosting(TreeLearner):
             return nodes
 
         if not stops_early:
-            self.n_iter_ = self.max_iter
-            return join([boost(self.max_iter)])
+            self.n_iter_ = self._n_rounds()
+            return join([boost(self.n_iter_)])
         rounds: list[Nodes] = []
         held_scores, losses = np.tile(self.baseline_, (len(held), 1)), []
         while True:

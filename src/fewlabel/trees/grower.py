@@ -25,6 +25,7 @@ inlined = njit(error_model="numpy", _nrt=False, forceinline=True)
 
 COUNT, WEIGHT, SUMS = 0, 1, 2  # the layout of a histogram slot and of a node's totals
 _KEPT_HISTOGRAM_BYTES = 512 << 20
+_LEAST_XGBOOST_GAIN = 1e-6
 
 
 class Rules(NamedTuple):
@@ -38,6 +39,7 @@ class Rules(NamedTuple):
     min_weight: float
     l2: float
     shrinkage: float
+    as_xgboost: bool = False  # else boosting is as in scikit-learn
 
 
 class Work(NamedTuple):
@@ -196,6 +198,15 @@ def _list_filled(histogram: Array, first: Any, stop: Any, filled: Array) -> Any:
 
 
 @inlined
+def _root_has_value(rules: Rules) -> bool:
+    """In scikit-learn's boosting, a root that cannot be split adds nothing.
+
+    Once every row is certain its hessian is next to 0, and a Newton step would hand all rows to one class.
+    """
+    return rules.as_xgboost or not rules.boosting
+
+
+@inlined
 def _search(bins: Bins, rules: Rules, work: Work, node: int, features: Array) -> int:
     """Keep the node's best split so far. Columns that can be split move to the front; returns how many."""
     state, total, running = work.state[node], work.totals[node], work.running
@@ -203,7 +214,7 @@ def _search(bins: Bins, rules: Rules, work: Work, node: int, features: Array) ->
     l2, best = rules.l2 + 1e-15, work.gain[node]
     all_count, all_weight, all_sum = total[COUNT], total[WEIGHT], total[SUMS]
     unsplit = 0.0
-    for k in range(SUMS, width if node or not rules.boosting else SUMS):  # boosting's root holds 0: see `grow_boosted`
+    for k in range(SUMS, width if node or _root_has_value(rules) else SUMS):
         unsplit += total[k] * (total[k] / (all_weight + l2))
     # Without a margin, rounding would settle Gini's many ties, and so depend on the order of the classes.
     margin = 0.0 if rules.boosting else 1e-12 * all_weight
@@ -256,7 +267,8 @@ def _search(bins: Bins, rules: Rules, work: Work, node: int, features: Array) ->
                 following += 1
             state[NEXT] = following
             if np.isnan(bins.low[missing]) if rules.boosting else histogram[missing, COUNT] == 0:
-                state[MISSING_LEFT] = 2 * work.left_totals[node, COUNT] > all_count  # none seen: the larger side
+                # None was seen. It goes to the larger side, or in XGBoost to the right.
+                state[MISSING_LEFT] = 2 * work.left_totals[node, COUNT] > all_count and not rules.as_xgboost
         if can_split:
             features[position], features[usable] = features[usable], f
             usable += 1
@@ -271,7 +283,7 @@ def _may_split(rules: Rules, work: Work, node: int) -> bool:
     for k in range(SUMS, len(total)):
         classes += total[k] > 1e-9 * total[WEIGHT]
     roomy = total[COUNT] >= rules.min_split and work.state[node, DEPTH] < rules.max_depth
-    return roomy and (rules.boosting or classes > 1)
+    return roomy and (total[WEIGHT] >= 2 * rules.min_weight if rules.boosting else classes > 1)
 
 
 @inlined
@@ -318,6 +330,8 @@ def _threshold(bins: Bins, rules: Rules, state: Array) -> float:
     if following == missing:
         return np.inf
     below, above = bins.high[cut], bins.low[following]
+    if rules.as_xgboost:  # a value goes left if, as float32, it is below the next training value
+        below = np.float64(np.nextafter(np.float32(above), np.float32(-np.inf)))
     middle = below / 2 + above / 2
     if not rules.boosting:  # scikit-learn's trees work in float32, which decides a value right at the middle
         rounded = np.float64(np.float32(below)) / 2 + np.float64(np.float32(above)) / 2
@@ -329,7 +343,7 @@ def _threshold(bins: Bins, rules: Rules, state: Array) -> float:
 def _credit_column(rules: Rules, work: Work, node: int) -> None:
     """Add the gain of the node's split to its column."""
     gain, total = work.gain[node], work.totals[node]
-    if rules.boosting and node == 0:  # `_search` left the root's own score in, which no column has earned
+    if node == 0 and not _root_has_value(rules):  # `_search` left the root's own score in, which no column has earned
         gain -= total[SUMS] * (total[SUMS] / (total[WEIGHT] + rules.l2 + 1e-15))
     if gain > 1e-12 * total[WEIGHT]:  # less is rounding, which scaling to a total of 1 could blow up
         work.column_gain[work.state[node, FEATURE]] += gain
@@ -372,7 +386,10 @@ def _grow(bins: Bins, rules: Rules, work: Work, n_rows: int, nodes: Nodes, root:
             for k in range(SUMS, width):
                 value = totals[node, k] / (totals[node, WEIGHT] + rules.l2 + 1e-15 * rules.boosting)
                 nodes.value[root + node, k - SUMS] = value * rules.shrinkage if rules.boosting else max(value, 0)
-            state[node, FEATURE], work.gain[node] = -1, 0.0 if rules.boosting else -np.inf
+            state[node, FEATURE], work.gain[node] = (
+                -1,
+                _LEAST_XGBOOST_GAIN * rules.as_xgboost if rules.boosting else -np.inf,
+            )
             if full or not _may_split(rules, work, node):
                 continue
             if subtract:
@@ -456,6 +473,7 @@ def grow_boosted(
     `work.stats[:, COUNT]` says how many equal rows each row stands for.
     """
     (n_rows, n_outputs), stats = scores.shape, work.stats
+    curvature = 2.0 if rules.as_xgboost and n_outputs > 1 else 1.0  # XGBoost doubles the hessian of several classes
     for tree in range(len(nodes.roots) - 1):
         k, root = tree % n_outputs, nodes.roots[tree]
         for row in range(n_rows):
@@ -464,13 +482,12 @@ def grow_boosted(
             p, target = chance[row, k], y[row] == (k if n_outputs > 1 else 1)
             # Rounded to float32 as in scikit-learn. Sums are then exact, so equal splits tie exactly.
             stats[row, SUMS] = stats[row, COUNT] * np.float32((target - p) * weight[row])
-            stats[row, WEIGHT] = stats[row, COUNT] * np.float32(p * (1 - p) * weight[row])
+            stats[row, WEIGHT] = stats[row, COUNT] * np.float32(curvature * p * (1 - p) * weight[row])
             work.rows[row] = row
         size = _grow(bins, rules, work, n_rows, nodes, root)
         nodes.roots[tree + 1] = root + size
-        # A root that cannot be split adds nothing, as in scikit-learn. Once every row is certain its hessian is
-        # next to 0, and a Newton step would hand all rows to one class.
-        nodes.value[root, 0] = 0.0
+        if not _root_has_value(rules) or work.totals[0, WEIGHT] < rules.min_weight:
+            nodes.value[root, 0] = 0.0
         for node in range(size):
             if nodes.feature[root + node] < 0:
                 for row in work.rows[work.state[node, START] : work.state[node, STOP]]:
