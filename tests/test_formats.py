@@ -66,6 +66,20 @@ def test_runs_generators_and_studies_open(cli, old_store):
     assert "champion" in cli("register", "--name", "again")
 
 
+def test_format_2_opens(cli):
+    with zipfile.ZipFile(FIXTURES / "format-2.zip") as archive:
+        archive.extractall()
+    models = json.loads(Path("predictions.json").read_text())
+    assert len(models) == 8
+    for uri, expected in models.items():
+        predicted = load_model(uri).predict(pd.read_csv("rows.csv", keep_default_na=False))
+        pd.testing.assert_frame_equal(predicted, pd.DataFrame(expected), atol=1e-9, obj=uri)
+    cli("predict", "models:/algebra@champion", "algebra", "--week", 3, "--since", "week3.xlsx", "--out", "list.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("list.csv").iloc[:, :3], pd.read_excel("week3.xlsx").iloc[:, :3])
+    assert "same method on the labels alone" in cli("report", "--experiment", "fewlabel", "--out", "report")
+    assert [study.n_trials for study in optuna.get_all_study_summaries("sqlite:///mlruns/optuna.db")] == [2]
+
+
 def test_a_newer_format_is_refused(cli, old_store):
     store = Store()
     store.client.set_experiment_tag(store.experiment_id("fewlabel"), "fewlabel.format", "999")

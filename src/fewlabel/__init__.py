@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
 
-__version__ = "0.1.1"
+__version__ = "0.2.0"
 
 # Imported on first use, so that the command line starts without scikit-learn.
 _HOMES = {
