@@ -30,7 +30,8 @@ from fewlabel.experiment.options import unused_groups
 from fewlabel.experiment.run_config import RunConfig, Tracking, section
 from fewlabel.experiment.sweep import Sweep
 from fewlabel.experiment.tables import Tables
-from fewlabel.lists.checking import Evaluation, check_lists
+from fewlabel.lists.checking import check_lists
+from fewlabel.lists.evaluation import Evaluation
 from fewlabel.lists.request import Request, make_list
 from fewlabel.lists.tables import TableOptions
 from fewlabel.lists.truth import OutcomeOptions

@@ -5,7 +5,7 @@ import time
 from mlflow.entities import Metric
 
 from fewlabel.errors import UserError
-from fewlabel.lists.checking import Evaluation
+from fewlabel.lists.evaluation import Evaluation
 from fewlabel.tracking.local import logged_model_of
 from fewlabel.tracking.models import finding, registered_version
 from fewlabel.tracking.runs import KIND_TAG
