@@ -102,20 +102,33 @@ SETTINGS = {
 def settings() -> None:
     """TVAE's other settings, with 30 labels and 500 synthetic rows, beside a very small real pool and a usual one."""
     methods = {"auto": AutoSSL(), "rasco": Rasco(), "mean_teacher": MeanTeacher(), "fixmatch": FixMatch()}
+    _try_settings({name: table(name) for name in REAL}, (20, 300), methods, SETTINGS)
+
+
+def confirmation() -> None:
+    """The most promising of those cases, on six other courses."""
+    courses = {
+        one: table("oulad", module=one, presentation="2014J") for one in ("AAA", "BBB", "CCC", "EEE", "FFF", "GGG")
+    }
+    _try_settings(courses, (300,), {"rasco": Rasco()}, {"as in the paper": {}})
+
+
+def _try_settings(
+    tables: dict[str, Table], pools: tuple[int, ...], methods: dict[str, Any], tried: dict[str, Any]
+) -> None:
     rows = []
-    for name, pool in itertools.product(REAL, (20, 300)):
-        data = table(name)
+    for (name, data), pool in itertools.product(tables.items(), pools):
         for fold in make_folds(data, Protocol(2), 1.0, 0, Labels(count=30))[:-1]:
             is_kept = (fold.y >= 0) | (np.random.default_rng(0).permutation(len(fold.y)) < pool)
             X, y, test = data.features.iloc[fold.train[is_kept]], fold.y[is_kept], data.features.iloc[fold.test]
-            drawn = {key: TVAE(ratio=500 / len(X), random_state=0, **own).draw(X, y) for key, own in SETTINGS.items()}
+            drawn = {key: TVAE(ratio=500 / len(X), random_state=0, **own).draw(X, y) for key, own in tried.items()}
             for method, estimator in methods.items():
                 f1 = {}
                 for key, synthetic in {"none": None, **drawn}.items():
                     model = FewLabelClassifier(estimator, random_state=fold.seed).fit(X, y, synthetic_rows=synthetic)
                     f1[key] = f1_score(data.y[fold.test], model.predict(test), average="macro")
                 case = {"dataset": name, "pool": pool, "method": method}
-                rows += [case | {"setting": key, "change": f1[key] - f1["none"]} for key in SETTINGS]
+                rows += [case | {"setting": key, "change": f1[key] - f1["none"]} for key in tried]
     means = keep("generator-settings", rows).groupby(["pool", "method", "setting", "dataset"], sort=False).mean()
     tests = means["change"].groupby(level=[0, 1, 2], sort=False).apply(lambda own: across_datasets(own.to_numpy()))
     show("Change in macro F1, with a 95% interval over the datasets", pd.DataFrame(list(tests), tests.index))

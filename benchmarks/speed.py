@@ -23,9 +23,9 @@ _PAPER_RATIOS = (0.01, 0.05, 0.1, 0.2, 0.3)
 
 
 def _one_fold(
-    dataset: str, ratio: float, method: str, classifier: str, tvae: bool = False, **cap: Any
+    dataset: str, ratio: float, method: str, classifier: str, tvae: bool = False, also_alone: bool = False, **cap: Any
 ) -> dict[str, Any]:
-    """Both sides on the first of ten folds. Ours includes its labels-only control and its own TVAE."""
+    """Both sides on the first of ten folds. Ours includes its two controls and its own TVAE."""
     cell = {"dataset": dataset, "labeled_ratio": ratio, "method": method, "classifier": classifier}
     cell["generator"] = "tvae" if tvae else "none"
     _, recipe = chosen_parts(method, classifier, "tvae" if tvae else None, None)
@@ -35,13 +35,18 @@ def _one_fold(
     def ours() -> None:
         run_fold(recipe, data, fold, synthesize(recipe, data, fold).rows if tvae else None)
 
+    def method_alone() -> None:
+        model = recipe.estimator(data, fold.seed).fit(data.features.iloc[fold.train], fold.y)
+        model.assess(data.features.iloc[fold.test])
+
     ours()  # loads compiled code and libraries
     try:
         theirs = cpu_seconds(by_hand.one_fold, data, fold, method, classifier, tvae)[0]
     except ValueError as error:  # sslearn has known crashes
         print(f"by hand failed on {cell}: {error}")
         theirs = float("nan")
-    return cell | {"by hand": theirs, "ours": cpu_seconds(ours)[0]}
+    times = {"by hand": theirs, "ours": cpu_seconds(ours)[0]}
+    return cell | times | ({"without controls": cpu_seconds(method_alone)[0]} if also_alone else {})
 
 
 def _show(name: str, title: str, rows: list[dict[str, Any]]) -> None:
@@ -107,7 +112,7 @@ def equal_fits() -> None:
     """The methods for which sslearn makes about as many fits as we do, on data that nothing was tuned on."""
     methods = ("self_training", "co_training", "rasco", "tri_training")
     rows = [
-        _one_fold("oulad", 0.1, m, c, module="FFF", presentation="2014J")
+        _one_fold("oulad", 0.1, m, c, also_alone=True, module="FFF", presentation="2014J")
         for m, c in itertools.product(methods, ("dt", "xgb_fast", "xgb"))
     ]
     _show("equal_fits", "Equal numbers of fits, on OULAD FFF 2014J", rows)
