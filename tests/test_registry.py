@@ -63,7 +63,7 @@ def test_a_bad_request_names_its_cause_and_keeps_the_old_list(cli, registered):
     assert "'Logins', which is missing" in cli("predict", MODEL, "short.csv", "--out", "list.csv", fails=True)
     assert MODEL in cli("predict", "models:/curse@champion", "term.csv", "--out", "list.csv", fails=True)
     assert "is the input file" in cli("predict", MODEL, "term.csv", "--out", "./term.csv", fails=True)
-    next(Path("mlruns").rglob("model_card.md")).parent.joinpath("data/fewlabel/arrays.npz").write_bytes(b"junk")
+    next(Path("mlruns").rglob("code")).parent.joinpath("data/fewlabel/arrays.npz").write_bytes(b"junk")
     assert "damaged" in cli("predict", MODEL, "term.csv", "--out", "list.csv", fails=True)
     assert Path("list.csv").read_text() == "old"
 

@@ -57,7 +57,7 @@ def _earlier_files(folder: Path) -> dict[str, str]:
 
 
 def _named_by_page(folder: Path) -> list[str]:
-    """A report of version 0.1 has no manifest, but its page names its files."""
+    """A report of version 0.1 has no manifest, and a copy may have lost it. But its page names its files."""
     index = folder / "index.html"
     page = index.read_text(encoding="utf-8", errors="replace") if index.is_file() else ""
     if ": fewlabel report</title>" not in page:
@@ -66,4 +66,4 @@ def _named_by_page(folder: Path) -> list[str]:
     figures = re.findall(r'<h2 id="(\w+)">.*\n.*\n<img ', page)
     names = [f"tables/{name}.{kind}" for name in tables for kind in ("csv", "tex")]
     names += [f"figures/{name}.{kind}" for name in figures for kind in ("pdf", "svg")]
-    return ["index.html", "runs.csv", *names]
+    return ["index.html", "runs.csv", *names, *re.findall(r'<a href="((?:tables|figures)/[\w.]+)">', page)]
