@@ -173,30 +173,29 @@ def _metrics(values: list[tuple[str, int, float]]) -> list[Metric]:
 def read_runs(store: Store, experiment: str, *, finished: bool = True, key: str | None = None) -> list[Run]:
     """An experiment's runs, oldest first.
 
-        Parameters
-        ----------
-        store : Store
-        experiment : str
-            Its name. One that does not exist has no runs.
-        finished : bool, default=True
-            False gives the runs that were interrupted, or are still being written.
-        key : str or None, default=None
-            Only the runs with this `fewlabel.key` tag, which is equal for repeats of one run.
+    Parameters
+    ----------
+    store : Store
+    experiment : str
+        Its name. One that does not exist has no runs.
+    finished : bool, default=True
+        False gives the runs that were interrupted, or are still being written.
+    key : str or None, default=None
+        Only the runs with this `fewlabel.key` tag, which is equal for repeats of one run.
 
-        Returns
-        -------
-        list of Run
+    Returns
+    -------
+    list of Run
 
-        Examples
-        --------
-        >>> from fewlabel import api
-        >>> from fewlabel.data.simulation import simulate
-        >>> from fewlabel.tracking.runs import read_runs
-        >>> from fewlabel.tracking.owners import OWNER, is_abandoned, this_process
-    from fewlabel.tracking.store import Store
-        >>> _ = api.train(simulate("student"), target="dropout", positive="yes", folds=2)
-        >>> [run.name for run in read_runs(Store(), "own_data")]
-        ['file auto ratio=1']
+    Examples
+    --------
+    >>> from fewlabel import api
+    >>> from fewlabel.data.simulation import simulate
+    >>> from fewlabel.tracking.runs import read_runs
+    >>> from fewlabel.tracking.store import Store
+    >>> _ = api.train(simulate("student"), target="dropout", positive="yes", folds=2)
+    >>> [run.name for run in read_runs(Store(), "own_data")]
+    ['file auto ratio=1']
     """
     if (experiment_id := store.experiment_id(experiment)) is None:
         return []
