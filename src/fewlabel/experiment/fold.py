@@ -18,7 +18,7 @@ from fewlabel.labels import UNLABELLED
 from fewlabel.model.storage import CannotStoreError, SavedPredictor, save_predictor
 from fewlabel.recipe.classifier import FewLabelClassifier, WithoutPool
 
-_MOST_HIDDEN_ROWS = 5000  # that are scored in a fold
+_MOST_HIDDEN_ROWS = 1000  # that are scored in a fold
 _SAMPLE_ROWS = 500  # about how many of its own rows the final model scores, to show that its scores vary
 
 
