@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import ROLES, course
 
 from fewlabel import api
 from fewlabel.courses import starter
@@ -238,3 +239,9 @@ def test_the_script_reproduces_the_starter(real_data, monkeypatch):
     from benchmarks.fit_starter import fitted, oulad
 
     assert fitted(oulad()) == pytest.approx(starter.shipped(), abs=0.002)
+
+
+def test_a_name_is_for_the_course_just_trained_though_a_table_came_before(cli):
+    api.train(course(), **ROLES, folds=2)
+    api.train(simulated(students=150), positive="dropout", week=6, folds=2)
+    assert "models:/algebra@champion is now version 1: course" in cli("register", "--name", "algebra")

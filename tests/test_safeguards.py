@@ -307,3 +307,10 @@ def test_a_list_that_was_written_in_is_not_replaced():
     for path in (Path("list.xlsx"), Path("list.csv")):
         with pytest.raises(UserError, match="not replaced"):
             api.predict(model, new, out=path)
+
+
+def test_a_few_positives_do_not_make_a_score_a_probability():
+    rows = course(400, 400).assign(Outcome=lambda own: np.where(own["Grade"].rank() <= 8, "dropout", "completed"))
+    [run] = api.train(rows.assign(Grade=rows["Grade"] + rows.index % 9), **ROLES, keep="Grade", folds=2)
+    assert run.metrics["calibration_error"] < 0.05
+    assert "not shown to be calibrated" in api.predict(run.tags["model.uri"], TERM).attrs["notes"][0]

@@ -36,7 +36,11 @@ def run(options: argparse.Namespace) -> None:
     store = Store(options.tracking_uri)
     experiment = store.chosen_experiment(options.experiment)
     by_dataset: dict[str, list[Run]] = {}
-    for run in finished_runs(store, experiment):
+    runs = finished_runs(store, experiment)
+    # A table and a course share the experiment `own_data`, but a name that is given is for the one just trained.
+    if options.name is not None and {run.params["dataset"] for run in runs} == {"file", "course"}:
+        runs = [run for run in runs if run.params["dataset"] == runs[-1].params["dataset"]]
+    for run in runs:
         by_dataset.setdefault(run.params["dataset.name"], []).append(run)
     problems = []
     for dataset, runs in by_dataset.items():
@@ -63,9 +67,10 @@ def run(options: argparse.Namespace) -> None:
 def _summary(model: "RegisteredModel", dataset: str, n_runs: int, experiment: str) -> str:
     best, metric = model.comparison.best(), model.comparison.metric
     label = f"{dataset} (SIMULATED data)" if best.simulated else dataset
+    tested = f"{best.metrics['folds']:.0f} folds" if best.metrics["folds"] > 1 else "one test set"
     compared = (
         f"{label}: compared {len(model.comparison.runs)} of {n_runs} runs in '{experiment}' by {metric} "
-        f"(data {best.tags['data.fingerprint']}, {best.metrics['folds']:.0f} folds, "
+        f"(data {best.tags['data.fingerprint']}, {tested}, "
         f"{best.budget_kind} {best.budget:g}, seed {best.params['seed']})."
     )
     if model.stayed_because is None:

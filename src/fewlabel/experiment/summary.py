@@ -22,6 +22,7 @@ from fewlabel.experiment.run_config import RunConfig
 from fewlabel.labels import UNLABELLED
 
 CALIBRATED_WITHIN = 0.05  # the mean gap between score and observed share, below which a score is a probability
+_FEWEST_TO_CALIBRATE, _FEWEST_OF_A_KIND = 100, 20  # tested rows; any low score is within that gap of a rare class
 
 
 @dataclass
@@ -183,13 +184,14 @@ def _add_pooled(
         "brier": np.mean((seen.score - positive) ** 2),
         "calibration_error": error,
     }
+    has_enough = len(y) >= _FEWEST_TO_CALIBRATE and int(np.bincount(positive, minlength=2).min()) >= _FEWEST_OF_A_KIND
     summary.details |= {
         "confusion": scores.confusion(y, seen.predicted, len(table.schema.classes)).tolist(),
         "intervals": _intervals(table, rows, seen),
         "control_intervals": _intervals(table, rows, control),
         "reliability": {"rows": sizes.tolist(), "score": said.tolist(), "observed": happened.tolist()},
         # Labelled rows that are no random sample cannot vouch for scores that were shifted to a prevalence.
-        "calibrated": error <= CALIBRATED_WITHIN and len(y) >= 100 and table.spec.prevalence is None,
+        "calibrated": error <= CALIBRATED_WITHIN and has_enough and table.spec.prevalence is None,
         "groups": [line for name in table.audits for line in _by_group(table, name, rows, seen, control, top)],
     }
     if table.groups is not None:

@@ -63,7 +63,7 @@ class Sweep:
         for folder in {job.predictions_file.parent.resolve() for job in jobs if job.predictions_file}:
             if self.store.folder and folder.is_relative_to(self.store.folder) and self.store.folder != Path.cwd():
                 raise UserError("Predictions name students, so their folder must be outside the store.")
-        done, unfinished = self._stored(jobs, finished=True), self._stored(jobs, finished=False)
+        done = self._stored(jobs)
         todo = [job for job in jobs if not resume or job.place not in done or self._must_repeat(job)]
         todo = [job._replace(is_needed_once=resume and job.place not in done) for job in todo]
         if len(todo) < len(jobs) and advance is None:
@@ -73,8 +73,11 @@ class Sweep:
         if todo:
             with nullcontext(advance) if advance else self.listener.progress(len(todo)) as on_progress:
                 failures += self.launch(_sharing_together(todo), on_progress)
-            done = self._stored(jobs, finished=True)
-        discard(self.store, [unfinished[job.place] for job in jobs if job.place in unfinished])
+            done = self._stored(jobs)
+        places = {job.place for job in jobs}
+        for experiment in {experiment for experiment, _ in places}:
+            unfinished = read_runs(self.store, experiment, finished=False)
+            discard(self.store, [run for run in unfinished if (experiment, run.key) in places])
         failed = {failure.name for failure in failures}
         succeeded = [job for job in jobs if job.place in done and job.config.name() not in failed]
         return Outcome([(job.config, done[job.place]) for job in succeeded], failures)
@@ -125,12 +128,12 @@ class Sweep:
             say(f"  {table.label}: too few labels for {config.cv.folds} folds, so using {n_folds} folds.")
         return ""
 
-    def _stored(self, jobs: list[Job], *, finished: bool) -> dict[tuple[str, str], Run]:
+    def _stored(self, jobs: list[Job]) -> dict[tuple[str, str], Run]:
         only_key = jobs[0].key if len(jobs) == 1 else None
         return {
             (experiment, run.key): run
             for experiment in {job.config.tracking.experiment for job in jobs}
-            for run in read_runs(self.store, experiment, finished=finished, key=only_key)
+            for run in read_runs(self.store, experiment, key=only_key)
         }
 
 

@@ -147,7 +147,7 @@ def _findings(table: pd.DataFrame, n_lists: int, positive: Array, outcome: str) 
             gain, low, high = line[["auc_gain", "auc_gain_low", "auc_gain_high"]]
             verdict = "better than" if low > 0 else "worse than" if high < 0 else "no differently, beyond chance, from"
             findings.append(f"{name} ranks {verdict} {first}: ROC AUC {gain:+.3f} ({low:+.3f} to {high:+.3f}).")
-    same = "on every list " if n_lists > 1 else ""
+    same = "of every list's class " if n_lists > 1 else ""
     findings.append(
         f"This counts the {len(positive):,} students {same}whose outcome is known, of whom {positive.sum():,} had it."
     )
