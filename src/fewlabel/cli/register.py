@@ -8,7 +8,7 @@ from fewlabel.cli import console
 from fewlabel.errors import UserError
 
 if TYPE_CHECKING:
-    from fewlabel.api import RegisteredModel
+    from fewlabel.experiment.champion import RegisteredModel
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +29,7 @@ def _limit(text: str) -> tuple[str, float]:
 
 
 def run(options: argparse.Namespace) -> None:
-    from fewlabel import api
+    from fewlabel.experiment.champion import register
     from fewlabel.tracking.runs import Run, finished_runs
     from fewlabel.tracking.store import Store
 
@@ -48,7 +48,7 @@ def run(options: argparse.Namespace) -> None:
         if options.name is not None:
             name = f"{options.name}-{name}" if len(by_dataset) > 1 else options.name
         try:
-            model = api.register(
+            model = register(
                 runs,
                 name=name,
                 metric=options.metric,

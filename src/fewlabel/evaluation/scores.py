@@ -1,7 +1,5 @@
 """How good predictions are. A score with no rows behind it is NaN."""
 
-from collections.abc import Mapping
-
 import numpy as np
 from scipy.stats import rankdata
 
@@ -13,33 +11,6 @@ _Z_95 = 1.96  # its half width, in standard errors
 # A reliability band needs rows for its share to mean something, and a curve needs a few bands.
 _ROWS_A_BAND = 50
 _FEWEST_BANDS, _MOST_BANDS = 3, 10
-
-
-TITLES = {
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "f1_macro": "Macro F1",
-    "f1_weighted": "Weighted F1",
-    "mcc": "MCC",
-    "roc_auc": "ROC AUC",
-    "pr_auc": "PR AUC",
-    "precision": "Precision",
-    "recall": "Recall",
-    "f1": "F1 of the positive class",
-    "hidden_accuracy": "Accuracy on the hidden rows",
-    "hidden_f1_macro": "Macro F1 on the hidden rows",
-    "hidden_roc_auc": "ROC AUC on the hidden rows",
-    "pooled_dp_diff": "Parity gap",
-    "pooled_eo_diff": "Odds gap",
-    "pooled_eo_diff_mean": "Mean of the two odds gaps",
-}
-
-
-def lower_is_better(metric: str, settings: Mapping[str, object] | None = None) -> bool:
-    """Whether the metric of this name is a gap, an error or a cost. A run's flat `settings` may say so of its own."""
-    if (told := (settings or {}).get(f"metrics.{metric}.lower_is_better")) is not None:
-        return str(told) == "True"
-    return "_diff" in metric or metric.endswith(("brier", "error", "loss", "cost", "seconds", "constant_folds", "_std"))
 
 
 def ratio(part: Array, whole: Array) -> Array:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from fewlabel.evaluation.scores import TITLES
+from fewlabel.evaluation.names import TITLES
 from fewlabel.experiment.run_config import shareable_name
 from fewlabel.tracking.choice import Comparison
 from fewlabel.tracking.runs import Run

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from fewlabel.evaluation.scores import TITLES
+from fewlabel.evaluation.names import TITLES
 from fewlabel.experiment.card import as_block, as_markdown
 
 _SHOWN = ["accuracy", "f1_macro", "roc_auc", "pr_auc"]

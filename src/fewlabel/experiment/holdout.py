@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fewlabel.evaluation.scores import TITLES
+from fewlabel.evaluation.names import TITLES
 from fewlabel.evaluation.statistics import corrected_t
 
 _ARMS = {"default": "the default settings", "no_generator": "its own settings with no generator"}

@@ -12,7 +12,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from fewlabel.charts.tuning import study_figures
 from fewlabel.errors import UserError, unknown
-from fewlabel.evaluation.scores import TITLES, lower_is_better
+from fewlabel.evaluation.names import TITLES, lower_is_better
 from fewlabel.experiment.events import Advance, Failure, Outcome
 from fewlabel.experiment.holdout import against_the_winner
 from fewlabel.experiment.identity import digest

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
 from fewlabel.charts.canvas import WIDTH, add_legend, panels
-from fewlabel.evaluation.scores import TITLES
+from fewlabel.evaluation.names import TITLES
 from fewlabel.evaluation.statistics import Ranking
 from fewlabel.report.effects import without_generators
 from fewlabel.report.study import Details, Study

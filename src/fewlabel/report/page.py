@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from fewlabel.charts.canvas import drawing_style, rendered, stack_for_phone
-from fewlabel.evaluation.scores import TITLES
+from fewlabel.evaluation.names import TITLES
 from fewlabel.files import csv_bytes
 from fewlabel.report import figures, tables
 from fewlabel.report.effects import BASELINES, MethodRanks, Question, effects, rank_methods

@@ -7,7 +7,7 @@ import pandas as pd
 
 from fewlabel.arrays import Array
 from fewlabel.errors import unknown
-from fewlabel.evaluation.scores import TITLES, lower_is_better
+from fewlabel.evaluation.names import TITLES, lower_is_better
 from fewlabel.experiment.run_config import file_name, shareable_name
 from fewlabel.tracking.runs import Run
 

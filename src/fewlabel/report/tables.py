@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fewlabel.evaluation.scores import TITLES, lower_is_better
+from fewlabel.evaluation.names import TITLES, lower_is_better
 from fewlabel.report.latex import Cell, latex_table
 from fewlabel.report.study import RESULT_KEY, Study
 

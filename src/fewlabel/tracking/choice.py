@@ -7,7 +7,7 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 from fewlabel.errors import UserError, unknown
-from fewlabel.evaluation.scores import lower_is_better
+from fewlabel.evaluation.names import lower_is_better
 from fewlabel.tracking.runs import KIND_TAG, MODEL_TAG, Run, read_details
 
 _Z_95 = NormalDist().inv_cdf(0.975)

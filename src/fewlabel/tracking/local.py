@@ -5,9 +5,12 @@ import re
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from fewlabel.model import Model
 from fewlabel.tracking.addresses import ARTIFACTS, database_of, default_uri, follow_move
+
+if TYPE_CHECKING:
+    from fewlabel.model import Model
 
 DATA = "data/fewlabel"  # within a model's folder
 _FIND_VERSION = """
@@ -23,8 +26,10 @@ def logged_model_of(source: str) -> str | None:
     return found[-1] if found else None
 
 
-def local_model(uri: str, store_uri: str | None) -> Model | None:
+def local_model(uri: str, store_uri: str | None) -> "Model | None":
     """None for any other kind of address or store, and if the model is not found."""
+    from fewlabel.model import Model
+
     store_uri = store_uri or default_uri()
     address = re.fullmatch(r"models:/(?P<name>[^/@]+)(@(?P<alias>\w+)|/(?P<number>\d+))", uri)
     if not address or not store_uri.startswith("sqlite:///") or not (database := database_of(store_uri)).is_file():

@@ -21,11 +21,11 @@ from mlflow.types.schema import ColSpec, ParamSchema, ParamSpec, Schema
 
 import fewlabel
 from fewlabel.errors import UserError, unknown
-from fewlabel.model import Model
 from fewlabel.tracking.local import DATA, local_model
 from fewlabel.tracking.store import Store
 
 if TYPE_CHECKING:
+    from fewlabel.model import Model
     from fewlabel.tracking.runs import Run
 
 CARD_FILE = "model_card.md"
@@ -157,7 +157,7 @@ def downloaded(store: Store, uri: str) -> Iterator[Path]:
         yield Path(folder)
 
 
-def load_model(uri: str, store: Store | str | None = None) -> Model:
+def load_model(uri: str, store: Store | str | None = None) -> "Model":
     """A stored model, whose `predict` takes raw columns. Code that was bundled with it is not run.
 
     Parameters
@@ -181,6 +181,8 @@ def load_model(uri: str, store: Store | str | None = None) -> Model:
     >>> list(load_model(run.tags["model.uri"]).predict(rows))
     ['score', 'prediction']
     """
+    from fewlabel.model import Model
+
     if uri == "starter":
         raise UserError("The starter ranks a course folder, and not a table. See docs/courses.md.")
     if Path(uri).is_dir():
