@@ -101,7 +101,7 @@ def _shown(cells: pd.Series) -> pd.Series:
     """As in the file, but without a computed number's long tail of digits."""
 
     def short(cell: str) -> str:
-        return f"{float(cell):.5g}" if re.fullmatch(r"-?\d{1,4}\.\d{5,}", cell) else tidy(cell)
+        return f"{float(cell):.5g}" if re.fullmatch(r"-?\d{1,4}\.\d{5,}|-?\d(\.\d+)?[eE][-+]\d\d", cell) else tidy(cell)
 
     codes, distinct = pd.factorize(as_text(cells))
     return pd.Series(np.array([*map(short, distinct), "blank"], object)[codes], cells.index)
