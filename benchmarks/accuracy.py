@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 from benchmarks.common import Split, cpu_seconds, keep, show
 from benchmarks.tables import cases
 from fewlabel import AutoSSL, FixMatch, MeanTeacher
-from fewlabel.evaluation.scores import reliability
+from fewlabel.evaluation.scores import calibration_error, reliability
 from fewlabel.experiment.from_python import chosen_parts
 from fewlabel.methods.shares import best_f1_weights, estimated_shares, with_mean
 from fewlabel.methods.sslearn_peer import PEERS, SslearnPeer
@@ -28,12 +28,11 @@ def main() -> None:
 
 def _scores(split: Split, proba: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
     is_first = split.y_test == 0
-    sizes, said, happened = reliability(is_first, proba[:, 0])
     return {
         "f1_macro": f1_score(split.y_test, predicted, average="macro"),
         "accuracy": accuracy_score(split.y_test, predicted),
         "roc_auc": roc_auc_score(is_first, proba[:, 0]),
-        "calibration_error": np.average(np.abs(said - happened), weights=sizes),
+        "calibration_error": calibration_error(*reliability(is_first, proba[:, 0])),
     }
 
 

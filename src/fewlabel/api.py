@@ -103,8 +103,8 @@ class Runs(list[Run]):
     >>> runs = api.train(simulate("student"), target="dropout", positive="yes", folds=2)
     >>> runs.notes[0].splitlines()[0]
     'file: 344 rows (no 223, yes 121, unlabelled 0)'
-    >>> list(runs.scores())[:5]
-    ['accuracy', 'f1_macro', 'no_pool_f1_macro', 'control_f1_macro', 'roc_auc']
+    >>> list(runs.scores())
+    ['accuracy', 'f1_macro', 'no_pool_f1_macro', 'control_f1_macro', 'roc_auc', 'pooled_dp_diff', 'pooled_eo_diff']
     """
 
     def __init__(self, runs: Iterable[Run] = (), notes: Iterable[str] = ()) -> None:

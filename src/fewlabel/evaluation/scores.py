@@ -231,8 +231,6 @@ def in_top(priority: Array, k: int) -> Array:
 def reliability(positive: Array, score: Array) -> tuple[Array, Array, Array]:
     """Set scores beside what happened, in up to ten bands of about equal count.
 
-    The calibration error is the mean of `abs(mean_score - observed)`, weighted by `rows`.
-
     Parameters
     ----------
     positive : ndarray of bool
@@ -259,3 +257,8 @@ def reliability(positive: Array, score: Array) -> tuple[Array, Array, Array]:
     _, band = np.unique(band, return_inverse=True)  # tied scores leave some bands empty
     rows = np.bincount(band)
     return rows, np.bincount(band, score) / rows, np.bincount(band, positive) / rows
+
+
+def calibration_error(rows: Array, mean_score: Array, observed: Array) -> float:
+    """The mean distance between score and observed share, over the bands that `reliability` gives."""
+    return float(np.average(np.abs(mean_score - observed), weights=rows))

@@ -36,12 +36,13 @@ def code_version() -> str:
     return digest([file.read_text(encoding="utf-8") for file in files], [version(name) for name in LIBRARIES])
 
 
-def run_key(config: RunConfig, table: Table) -> str:
+def run_key(config: RunConfig, table: Table, code: dict[str, str]) -> str:
+    """`code` is the run's `own_code`."""
     packages = {target.partition(".")[0] for target in targets_in(config.settings())}
     versions = {name: str(getattr(sys.modules.get(name), "__version__", "")) for name in packages}
     # The fingerprint stands for the file, so moving it does not make its runs new.
     settings = config.identity("dataset.path")
-    return digest(settings, config.tags, table.fingerprint, code_version(), versions, own_code(config))
+    return digest(settings, config.tags, table.fingerprint, code_version(), versions, code)
 
 
 def targets_in(settings: object) -> Iterator[str]:
@@ -54,10 +55,10 @@ def targets_in(settings: object) -> Iterator[str]:
 
 def own_code(config: RunConfig) -> dict[str, str]:
     """For each part that is the user's own, a hash of its source and of all their modules that it imports."""
-    hashes = {}
+    hashes, settings = {}, config.settings()
     for group in (*RECIPE_GROUPS, "metrics"):
         sources: dict[str, str] = {}
-        for target in targets_in(config.settings()[group]):
+        for target in targets_in(settings[group]):
             with suppress(ImportError, ValueError, AttributeError, OSError, TypeError):  # defined in a function
                 defined = resolve_name(target)
                 if defined.__module__ == "__main__":  # a script or a notebook, whose other lines are no part of it

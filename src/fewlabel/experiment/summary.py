@@ -38,11 +38,12 @@ def summarise(
     scored, final = results[: len(folds) - 1], results[-1]  # with no model to store, the last fold's stands in
     summary, tests = Summary(), [fold.test for fold in folds[:-1]]
     own = [OwnMetric(name, settings) for name, settings in config.metrics.items()]
+    tested, hidden = np.concatenate(tests), [hidden_rows(table, fold) for fold in folds[:-1]]
 
     def by_fold_of(on_tests: list[Predictions], on_hidden: list[Predictions | None]) -> pd.DataFrame:
         return pd.DataFrame(
-            fold_scores(table, fold.test, seen, own) | hidden_scores(table, hidden_rows(table, fold), hidden)
-            for fold, seen, hidden in zip(folds, on_tests, on_hidden)
+            fold_scores(table, test, on_test, own) | hidden_scores(table, rows, on_rows)
+            for test, on_test, rows, on_rows in zip(tests, on_tests, hidden, on_hidden)
         )
 
     by_fold = by_fold_of([r.predictions for r in scored], [r.hidden for r in scored])
@@ -83,9 +84,9 @@ def summarise(
         "views": final.views,
     }
     pooled, pooled_control = _joined([result.predictions for result in scored]), _joined(controls)
-    _add_pooled(summary, table, np.concatenate(tests), pooled, pooled_control, config.top_k)
+    _add_pooled(summary, table, tested, pooled, pooled_control, config.top_k)
     if no_pools:
-        summary.details["no_pool_intervals"] = _intervals(table, np.concatenate(tests), _joined(no_pools))
+        summary.details["no_pool_intervals"] = _intervals(table, tested, _joined(no_pools))
     if len(tests) == 1:
         parts = {"folds": [pooled], "control_folds": controls, "no_pool_folds": no_pools}
         summary.details["jackknife"] = {
@@ -96,7 +97,7 @@ def summarise(
         summary.details["importance"] = {kind: frame.to_dict("list") for kind, frame in falls.items()}
     _add_rounds(summary, scored)
     if table.week is not None:
-        _add_weeks(summary, table, table.week, np.concatenate(tests), pooled)
+        _add_weeks(summary, table, table.week, tested, pooled)
     if synthetic:
         summary.details["synthetic"] = about = synthetic[-1].description
         summary.metrics |= {
@@ -179,7 +180,7 @@ def _add_pooled(
     positive = y == table.schema.positive
     top = _add_top(summary, table, rows, seen, top_k)
     sizes, said, happened = scores.reliability(positive, seen.score)
-    error = float(np.average(np.abs(said - happened), weights=sizes))
+    error = scores.calibration_error(sizes, said, happened)
     summary.metrics |= {
         "brier": np.mean((seen.score - positive) ** 2),
         "calibration_error": error,

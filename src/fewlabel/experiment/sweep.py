@@ -105,8 +105,8 @@ class Sweep:
                 failures.append(Failure(config.name(), problems[split]))
                 continue
             table = self.tables.of(config)
-            sampling, tags = self._sampling[repr(config.dataset)], self._provenance | own_code(config)
-            jobs.append(Job(config, recipe, run_key(config, table), sampling, tags, words))
+            sampling, code = self._sampling[repr(config.dataset)], own_code(config)
+            jobs.append(Job(config, recipe, run_key(config, table, code), sampling, self._provenance | code, words))
             self.listener.note_once(jobs[-1].known_fault)
         if not jobs and len({failure.cause for failure in failures}) == 1:
             raise UserError(failures[0].cause)

@@ -30,7 +30,8 @@ def course_reasons(seen: Snapshot, extra: pd.DataFrame, risk_of: Callable[[pd.Da
         names = [name for topic, own in zip(topics, is_own) if not own for name in topic]
         return risk_of(rows.assign(**{name: typical[name] for name in names}))
 
-    texts = [_recent(seen), _activity(seen), _missed(seen), _late(seen), _marks(seen)]
+    missed = _missed(seen)
+    texts = [_recent(seen), _activity(seen), missed, _late(seen), _marks(seen)]
     texts += [_of_roster(cells, typical[str(name)]) for name, cells in extra.items()]
     # A topic in which a student is no worse than the class is nothing that a tutor could be told.
     effects = np.where(pd.notna(np.column_stack(texts)), sampled_effects(risk, len(topics)), 0)
@@ -38,7 +39,7 @@ def course_reasons(seen: Snapshot, extra: pd.DataFrame, risk_of: Callable[[pd.Da
     reasons = chosen_reasons(effects, background, lambda topic, students: texts[topic][students])
     is_unseen = seen.facts["events"] == 0
     reasons[is_unseen] = [f"Not seen yet ({percent(1 - is_unseen.mean())} have been)", None, None]
-    reasons[is_unseen, 1] = _missed(seen)[is_unseen]
+    reasons[is_unseen, 1] = missed[is_unseen]
     return reasons
 
 

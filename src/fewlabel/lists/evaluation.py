@@ -98,7 +98,7 @@ def scored(
             probability = ranking.probability[is_common]
             sizes, said, happened = scores.reliability(positive, probability)
             line["brier"] = np.mean((probability - positive) ** 2)
-            line["calibration_error"] = np.average(np.abs(said - happened), weights=sizes)
+            line["calibration_error"] = scores.calibration_error(sizes, said, happened)
             bands += [(ranking.name, *band) for band in zip(sizes, said, happened)]
         for column, values in groups.items() if place < n_lists else []:
             for group, own in sorted(pd.Series(values).groupby(values).indices.items()):

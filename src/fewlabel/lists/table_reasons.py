@@ -112,7 +112,8 @@ def _related(features: pd.DataFrame) -> list[Array]:
     numbers = features.select_dtypes("number")
     correlation = np.eye(features.shape[1])
     if len(features) >= _FEWEST_TO_RELATE:
-        ranks = (numbers.rank() - numbers.rank().mean()).fillna(0).to_numpy()
+        ranks = numbers.rank()
+        ranks = (ranks - ranks.mean()).fillna(0).to_numpy()
         ranks = ranks / np.maximum(np.linalg.norm(ranks, axis=0), 1e-9)
         places = features.columns.get_indexer(numbers.columns)
         correlation[np.ix_(places, places)] = np.abs(ranks.T @ ranks)

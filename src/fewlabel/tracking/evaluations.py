@@ -1,4 +1,4 @@
-"""Logging how right a model's list was. Only numbers go into the store: no id, group or file name."""
+"""Logging how right a model's list was. No id, group or file name goes into the store."""
 
 import time
 

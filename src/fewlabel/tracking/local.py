@@ -1,4 +1,4 @@
-"""Opening a registered model of a local store straight from its database. That writes nothing, and needs no MLflow."""
+"""Opening a registered model of a local store straight from its database. That is quick, and works read-only."""
 
 import os
 import re
