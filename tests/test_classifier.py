@@ -43,6 +43,11 @@ def test_encoder_equals_scikit_learns_steps():
     np.testing.assert_allclose(Encoder().fit(X[:200]).transform(new), theirs.transform(new), atol=1e-12)
 
 
+def test_a_column_of_dates_is_encoded_as_categories():
+    X = pd.DataFrame({"start": pd.to_datetime(["2026-09-01", "2027-02-01", "2026-09-01", None])})
+    assert Encoder().fit(X).transform(X).tolist() == [[1, 0], [0, 1], [1, 0], [1, 0]]
+
+
 def test_cross_validation_scores_labelled_rows_only():
     X, y = rows_and_labels()
     model = fl.FewLabelClassifier(fl.Rasco(), fl.TVAE(), random_state=0)

@@ -109,6 +109,11 @@ def test_blurring_keeps_the_order_and_leaves_no_rare_number(numbers):
     assert not (np.diff(new[np.argsort(values)]) < 0).any()
 
 
+def test_a_mean_that_rounding_puts_next_to_a_students_zero_is_moved():
+    values = np.array([-0.2, -0.1, 0.0, 0.1, 0.2, *[9.0] * 50])
+    np.testing.assert_allclose(blurred(values, None)[:5], 0.05)
+
+
 def test_rare_categories_are_merged_and_sparse_columns_left_out():
     n = np.arange(300)
     extra = {

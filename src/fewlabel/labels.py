@@ -21,16 +21,24 @@ def encode_labels(y: Any) -> tuple[Array, Array]:
     values = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
     if values.dtype.kind == "c":
         raise ValueError("Complex data not supported")
-    series = pd.Series(values if values.ndim == 1 else column_or_1d(values, warn=True))
-    marks = [-1, "-1", "-"] if values.dtype == "U1" else [-1, "-1"]  # one-letter arrays cut "-1" short
-    known = ~(series.isna() | series.isin(marks)).to_numpy()
+    values = values if values.ndim == 1 else column_or_1d(values, warn=True)
+    known = _is_known(values)
     if not known.any():
         raise ValueError("y has no labelled row: every value is -1, None or NaN.")
-    labels = np.array(series[known].tolist()) if values.dtype == object else series[known].to_numpy(values.dtype)
-    check_classification_targets(labels)
-    codes = np.full(len(series), UNLABELLED)
+    labels = np.array(values[known].tolist()) if values.dtype == object else values[known]
+    if labels.dtype.kind != "i":  # whole numbers always pass, and the check takes as long as fitting a tree
+        check_classification_targets(labels)
+    codes = np.full(len(values), UNLABELLED)
     classes, codes[known] = np.unique(labels, return_inverse=True)
     return classes, codes
+
+
+def _is_known(values: Array) -> Array:
+    if values.dtype.kind == "i":
+        return values != UNLABELLED
+    series = pd.Series(values)
+    marks = [-1, "-1", "-"] if values.dtype == "U1" else [-1, "-1"]  # one-letter arrays cut "-1" short
+    return ~(series.isna() | series.isin(marks)).to_numpy()
 
 
 def labelled_accuracy(y: Any, predicted: Array, sample_weight: Any = None) -> float:

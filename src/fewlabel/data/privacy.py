@@ -47,8 +47,9 @@ def shareable(column: Column, cells: pd.Series, person: Array | None) -> tuple[C
 
 def blurred(values: Array, person: Array | None) -> Array:
     """Each number that few students have becomes the mean of several such neighbours. The order is kept."""
-    counts = students_by_value(values, person).sort_index()
-    distinct, is_rare = counts.index.to_numpy(float), counts.to_numpy() < FEWEST_STUDENTS
+    counts = students_by_value(values, person)
+    order = np.argsort(counts.index.to_numpy())
+    distinct, is_rare = counts.index.to_numpy(float)[order], counts.to_numpy()[order] < FEWEST_STUDENTS
     if not is_rare.any():
         return values
     # A small class would be left with two or three values a column, so its means are of fewer.
@@ -64,12 +65,19 @@ def blurred(values: Array, person: Array | None) -> Array:
 
 def _group_means(distinct: Array, is_rare: Array, size: int) -> Array:
     """Within each stretch of rare numbers, the mean of each `size` in a row. NaN in a stretch that is too short."""
-    stretch = pd.Series(np.where(is_rare, np.cumsum(~is_rare), -1))
-    length = stretch.groupby(stretch).transform("size").to_numpy()
-    group = np.minimum(stretch.groupby(stretch).cumcount().to_numpy() // size, length // size - 1)
-    means = pd.Series(distinct).groupby([stretch, group]).transform("mean").to_numpy()
+    starts = np.flatnonzero(np.diff(is_rare, prepend=~is_rare[0]))
+    lengths = np.diff(starts, append=len(distinct))
+    length, place = lengths.repeat(lengths), np.arange(len(distinct)) - starts.repeat(lengths)
+    # What is left over at the end of a stretch joins its last group.
+    group = np.cumsum((place == 0) | ((place % size == 0) & (place + size <= length))) - 1
+
+    def mean_of(numbers: Array) -> Array:
+        return (np.bincount(group, numbers) / np.bincount(group))[group]
+
+    means = mean_of(distinct)
     # The mean of 1, 2 and 3 is itself a student's number, so such a mean moves half-way to the next.
-    at = np.searchsorted(distinct, means - 1e-9 * np.abs(means)).clip(max=len(distinct) - 1)
+    rounding = 1e-9 * mean_of(np.abs(distinct))
+    at = np.searchsorted(distinct, means - rounding).clip(max=len(distinct) - 1)
     following = distinct[np.minimum(at + 1, len(distinct) - 1)]
-    means = np.where(np.isclose(distinct[at], means, rtol=1e-9, atol=0), (distinct[at] + following) / 2, means)
+    means = np.where(np.abs(distinct[at] - means) <= rounding, (distinct[at] + following) / 2, means)
     return np.where(length >= size, means, np.nan)

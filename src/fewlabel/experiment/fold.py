@@ -82,11 +82,23 @@ def run_fold(
     X, is_final = table.training_features(fold.train), len(fold.test) == 0
     training = X, fold.y, None if table.groups is None else table.groups[fold.train], synthetic_rows
     scored = fold.train[:: max(1, len(fold.train) // _SAMPLE_ROWS)] if is_final else fold.test
+    hidden = fold.test if is_final else hidden_rows(table, fold)  # none for the final model
+    rows = np.concatenate([scored, hidden])
+    features, groups = table.features.iloc[rows], None if table.groups is None else table.groups[rows]
+
+    def both(model: FewLabelClassifier) -> tuple[Predictions, Predictions | None]:
+        """On the scored rows and on the hidden ones, in one pass."""
+        seen = model.assess(features, groups)
+        columns = model.classes_[seen.predicted], seen.proba[:, model.decision_.positive], seen.priority
+        on_scored, on_hidden = zip(*(np.split(column, [len(scored)]) for column in columns))
+        return Predictions(*on_scored), Predictions(*on_hidden) if len(hidden) else None
+
     with warnings.catch_warnings(action="ignore"):
         start = time.process_time()
         estimator = recipe.estimator(table, fold.seed).fit(*training)
         seconds = time.process_time() - start
-        result = FoldResult(seconds, _rounds(estimator, table.y[fold.train]), _predictions(estimator, table, scored))
+        on_scored, on_hidden = both(estimator)
+        result = FoldResult(seconds, _rounds(estimator, table.y[fold.train]), on_scored, hidden=on_hidden)
         names, source = table.features.columns, estimator.encoder_.source_
         result.views = [list(names[np.unique(source[view])]) for view in getattr(estimator.method_, "views_", [])]
         if is_final:
@@ -96,12 +108,7 @@ def run_fold(
                 result.why_not_stored = str(error)
             return result
 
-        hidden, is_plain = hidden_rows(table, fold), getattr(estimator.method_, "is_control", False)
-
-        def both(model: FewLabelClassifier) -> tuple[Predictions, Predictions | None]:
-            return _predictions(model, table, scored), _predictions(model, table, hidden) if len(hidden) else None
-
-        result.hidden = _predictions(estimator, table, hidden) if len(hidden) else None
+        is_plain = getattr(estimator.method_, "is_control", False)
         if is_plain and estimator.fairness is None:
             result.control, result.control_hidden = result.predictions, result.hidden
         else:
@@ -120,11 +127,6 @@ def _without_pool(estimator: FewLabelClassifier, training: tuple[Any, ...]) -> W
         return WithoutPool(**estimator.get_params(deep=False)).fit(*training)
     except Exception:  # another library's method may need unlabelled rows. The report then says "not measured"
         return None
-
-
-def _predictions(estimator: FewLabelClassifier, table: Table, rows: Array) -> Predictions:
-    seen = estimator.assess(table.features.iloc[rows], None if table.groups is None else table.groups[rows])
-    return Predictions(estimator.classes_[seen.predicted], seen.proba[:, estimator.decision_.positive], seen.priority)
 
 
 def _rounds(estimator: FewLabelClassifier, truth: Array) -> list[tuple[int, int, int, int]]:

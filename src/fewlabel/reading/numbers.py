@@ -75,9 +75,10 @@ def parse(cells: pd.Series, missing: Iterable[str] = ()) -> Parsed:
         )
     shown = as_text(pd.Series([*distinct, None] if cells.dtype == object else distinct.insert(len(distinct), None)))
     text = shown.fillna("").mask(shown.isin(list(missing)), "")
-    form, out_of = np.full(len(text), PLAIN), np.full(len(text), np.nan)
-    dressed = ~text.str.fullmatch(r"-?\d[\d.,]*").to_numpy(bool)  # most cells are not, and skip the slower steps
-    text[dressed], form[dressed], out_of[dressed] = _undressed(text[dressed], missing)
+    form, out_of = np.where((text == "").to_numpy(bool), EMPTY, PLAIN), np.full(len(text), np.nan)
+    dressed = ~text.str.fullmatch(r"(-?\d[\d.,]*)?").to_numpy(bool)  # most cells are not, and skip the slower steps
+    if dressed.any():
+        text[dressed], form[dressed], out_of[dressed] = _undressed(text[dressed], missing)
     point, comma = (_read(text, mark) for mark in _PATTERNS)
     is_time = form >= DURATION
     comma[is_time] = point[is_time]
