@@ -71,10 +71,22 @@ def uncommon_slots(bins: Bins, *, wanted: bool) -> tuple[Array, Array]:
         is_common = bins.codes == commonest
         width = is_common.shape[1] - is_common.sum(axis=1).min()
         if 0 < width < _WORTH_SKIPPING * is_common.shape[1]:
-            columns = np.argsort(is_common, axis=1, kind="stable")[:, :width]
-            slots = np.take_along_axis(bins.codes, columns, axis=1) + bins.offset[columns]
-            return commonest[0] + bins.offset[:-1], np.ascontiguousarray(slots)
+            return commonest[0] + bins.offset[:-1], _other_slots(bins, commonest[0], width)
     return np.empty(0, np.uint32), np.empty((0, 0), np.uint32)
+
+
+@njit(cache=True)
+def _other_slots(bins: Bins, commonest: Array, width: int) -> Array:
+    slots, own = np.empty((len(bins.codes), width), np.uint32), np.empty(len(commonest) + 1, np.uint32)
+    padding = bins.offset[:-1] + commonest
+    for row, codes in enumerate(bins.codes):
+        n = 0
+        for f in range(len(codes)):
+            own[n] = bins.offset[f] + codes[f]
+            n += codes[f] != commonest[f]
+        for i in range(width):
+            slots[row, i] = own[i] if i < n else padding[i]
+    return slots
 
 
 def merge_equal_rows(bins: Bins, *labels: Array) -> tuple[Bins, Array, Array]:

@@ -2,7 +2,8 @@
 
 Gini and boosting share one gain. A set of rows has a count, a weight H and sums G[k], and scores
 sum(G[k]^2) / (H + l2). For Gini, G[k] is the weight of class k. For boosting, G[0] is the negative
-gradient and H the hessian. A leaf holds G / (H + l2) either way.
+gradient and H the hessian. A leaf holds G / (H + l2) either way. Gini's last class has what the others leave of H,
+so histograms do without it, and three classes fit in one vector.
 
 All compiled code that calls the grower lives in this file, because Numba's cache notices a change
 only in the file of the function that was called.
@@ -79,7 +80,7 @@ def _aligned(lines: int, width: int) -> Array:
 def workspace(bins: Bins, rules: Rules, n_outputs: int, seed: int) -> Work:
     n_rows, n_columns = bins.codes.shape
     width, n_nodes = SUMS + n_outputs, 2 * rules.max_leaves
-    padded = -(-width // 4) * 4
+    padded = -(-(width if rules.boosting else width - 1) // 4) * 4
     size = len(bins.low) * padded
     kept = rules.max_leaves if rules.boosting and rules.max_leaves * size * 8 < _KEPT_HISTOGRAM_BYTES else 1
     flat = _aligned(kept, size)
@@ -118,17 +119,21 @@ def _uniform(random: Array) -> float:
 
 
 @intrinsic
-def _add_four(_: Any, into: Any, values: Any, at: Any) -> Any:
-    """into[at : at + 4] += values[at : at + 4] as one vector instruction, which Numba would not emit itself."""
+def _add_four(_: Any, into: Any, at: Any, values: Any, start: Any) -> Any:
+    """Add four values to four cells as one vector instruction, which Numba would not emit itself.
+
+    `at` and `start` count cells from the beginning of their arrays, whatever their shape.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         vector = ir.VectorType(ir.DoubleType(), 4)
-        arrays = (context.make_array(t)(context, builder, a) for t, a in zip(signature.args[:2], arguments))
-        target, source = (builder.bitcast(builder.gep(a.data, arguments[2:]), vector.as_pointer()) for a in arrays)
+        arrays = (context.make_array(t)(context, builder, a) for t, a in zip(signature.args[::2], arguments[::2]))
+        cells = (builder.gep(array.data, [place]) for array, place in zip(arrays, arguments[1::2]))
+        target, source = (builder.bitcast(cell, vector.as_pointer()) for cell in cells)
         total = builder.fadd(*(builder.load(pointer, align=8, typ=vector) for pointer in (target, source)))
         builder.store(total, target, align=8)
 
-    return types.void(into, values, at), emit
+    return types.void(into, at, values, start), emit
 
 
 @njit(inline="always")
@@ -154,7 +159,7 @@ def _fill(bins: Bins, work: Work, node: int, features: Array) -> None:
             for f in features:
                 codes, own = work.columns[f], histogram[bins.offset[f] :]
                 for row in rows[first : first + 4096]:
-                    _add_four(own[codes[row]], work.stats[row], np.int64(0))
+                    _add_four(own, 4 * codes[row], work.stats, 4 * row)
     else:
         for first in range(0, len(features), 32):  # so that the slots being written stay in cache
             _count_rows(bins, work, histogram, rows, features[first : first + 32])
@@ -168,9 +173,9 @@ def _count_rows(bins: Bins, work: Work, histogram: Array, rows: Array, features:
             codes, stats = bins.codes[row], work.stats[row]
             for f in features:
                 slot = histogram[np.uint64(bins.offset[f] + codes[f])]
-                _add_four(slot, stats, at)
+                _add_four(slot, at, stats, at)
                 if both:
-                    _add_four(slot, stats, at + 4)
+                    _add_four(slot, at + 4, stats, at + 4)
 
 
 @inlined
@@ -178,7 +183,7 @@ def _count_uncommon(bins: Bins, work: Work, histogram: Array, rows: Array, featu
     """Each column's commonest slot is not counted, but gets what the others leave of the node's totals."""
     for row in rows:
         for slot in work.uncommon[row]:
-            _add_four(histogram[slot], work.stats[row], np.int64(0))
+            _add_four(histogram, 4 * slot, work.stats, 4 * row)
     for f in features:
         count, weight, amount, common = total[COUNT], total[WEIGHT], total[SUMS], histogram[work.common[f]]
         common[COUNT] = common[WEIGHT] = common[SUMS] = 0.0
@@ -211,6 +216,7 @@ def _search(bins: Bins, rules: Rules, work: Work, node: int, features: Array) ->
     """Keep the node's best split so far. Columns that can be split move to the front; returns how many."""
     state, total, running = work.state[node], work.totals[node], work.running
     histogram, width = work.histograms[state[HISTOGRAM]], len(total)
+    counted = width if rules.boosting else width - 1
     l2, best = rules.l2 + 1e-15, work.gain[node]
     all_count, all_weight, all_sum = total[COUNT], total[WEIGHT], total[SUMS]
     unsplit = 0.0
@@ -229,7 +235,7 @@ def _search(bins: Bins, rules: Rules, work: Work, node: int, features: Array) ->
             backwards = rules.boosting and missing_left == 1
             count = missing_left * histogram[missing, COUNT]
             weight, head = missing_left * histogram[missing, WEIGHT], missing_left * histogram[missing, SUMS]
-            for k in range(SUMS + 1, width):
+            for k in range(SUMS + 1, counted):
                 running[k] = missing_left * histogram[missing, k]
             for i in range(n_slots):
                 slot = np.uint64(work.filled[i]) if listed else first + i
@@ -241,8 +247,10 @@ def _search(bins: Bins, rules: Rules, work: Work, node: int, features: Array) ->
                 weight += histogram[slot, WEIGHT]
                 head += histogram[slot, SUMS]
                 left_rest = right_rest = 0.0
-                for k in range(SUMS + 1, width):
+                last = weight - head
+                for k in range(SUMS + 1, counted):
                     running[k] += histogram[slot, k]
+                    last -= running[k]
                     left_rest += running[k] ** 2
                     right_rest += (total[k] - running[k]) ** 2
                 if count < rules.min_leaf:
@@ -252,12 +260,15 @@ def _search(bins: Bins, rules: Rules, work: Work, node: int, features: Array) ->
                 if min(weight, other_weight) < rules.min_weight:
                     continue
                 gain = head * (head / (weight + l2)) - unsplit + other * (other / (other_weight + l2))
-                if width > SUMS + 1:
+                if not rules.boosting:
+                    left_rest += last**2
+                    right_rest += (total[counted] - last) ** 2
                     gain += (left_rest * other_weight + right_rest * weight) / (weight * other_weight)
                 own_pass = backwards and state[FEATURE] == f and state[MISSING_LEFT] == 1
                 if gain > best + margin or (own_pass and gain == best):
                     best = gain
                     state[FEATURE], state[CUT], state[MISSING_LEFT] = f, slot, missing_left
+                    running[width - 1] = last  # for boosting, `head` takes this place
                     running[COUNT], running[WEIGHT], running[SUMS] = count, weight, head
                     for k in range(width):
                         work.left_totals[node, k] = running[k]
@@ -295,9 +306,25 @@ def _search_drawn(bins: Bins, rules: Rules, work: Work, node: int) -> None:
         for i in range(drawn, stop):
             j = i + int(_uniform(work.random) * (len(features) - i))
             features[i], features[j] = features[j], features[i]
-        _fill(bins, work, node, features[drawn:stop])
-        _search(bins, rules, work, node, features[drawn:stop])
+        # Deep in a tree most one-hot columns are constant, which is quicker to see than to count.
+        end = drawn
+        for i in range(drawn, stop):
+            if _varies(bins, work, node, features[i]):
+                features[i], features[end] = features[end], features[i]
+                end += 1
+        if end > drawn:
+            _fill(bins, work, node, features[drawn:end])
+            _search(bins, rules, work, node, features[drawn:end])
         drawn = stop
+
+
+@inlined
+def _varies(bins: Bins, work: Work, node: int, f: int) -> bool:
+    at, stop = np.uint64(work.state[node, START]), np.uint64(work.state[node, STOP])
+    first = bins.codes[work.rows[at], f]
+    while at < stop and bins.codes[work.rows[at], f] == first:
+        at += np.uint64(1)
+    return bool(at < stop)
 
 
 @inlined
@@ -363,14 +390,9 @@ def _credit_tree(work: Work) -> None:
 
 @kernel
 def _grow(bins: Bins, rules: Rules, work: Work, n_rows: int, nodes: Nodes, root: int) -> int:
-    """Grow a tree on `work.rows[:n_rows]`, write it from `root` on, and return its number of nodes."""
-    state, totals, rows = work.state, work.totals, work.rows
+    """Grow a tree on `work.rows[:n_rows]`, whose totals are set. Write it from `root` on, and count its nodes."""
+    state, totals = work.state, work.totals
     subtract, width = len(work.histograms) > 1, totals.shape[1]
-    for k in range(width):
-        total = 0.0
-        for row in rows[:n_rows]:
-            total += work.stats[row, k]
-        totals[0, k] = total
     for f in range(work.features.shape[1]):
         work.features[0, f] = f
     state[0, START], state[0, STOP], state[0, DEPTH], state[0, HISTOGRAM] = 0, n_rows, 0, 0
@@ -433,33 +455,41 @@ def _grow(bins: Bins, rules: Rules, work: Work, n_rows: int, nodes: Nodes, root:
 def _partition(bins: Bins, work: Work, split: Array) -> int:
     """Move the rows that go left to the front of the node's stretch, and return where they end."""
     f = np.uint64(split[FEATURE])
-    cut = split[CUT] - bins.offset[f]
-    also = np.int64(bins.offset[f + 1] - bins.offset[f]) - 1 if split[MISSING_LEFT] else -1
-    middle, n_right = split[START], 0
-    for row in work.rows[split[START] : split[STOP]]:
-        goes_left = (bins.codes[row, f] <= cut) | (bins.codes[row, f] == also)
-        work.rows[np.uint64(middle)] = work.spare[np.uint64(n_right)] = row
-        middle += goes_left
-        n_right += 1 - goes_left
+    first_right = np.uint64(split[CUT] + 1 - bins.offset[f])
+    n_right_codes = np.uint64(bins.offset[f + 1] - split[MISSING_LEFT] - split[CUT] - 1)  # the missing one is last
+    rows, codes = work.rows[split[START] : split[STOP]], bins.codes[:, f]
+    n_right, last = 0, len(rows) - 1
+    for i, row in enumerate(rows):
+        goes_right = codes[row] - first_right < n_right_codes  # unsigned, so a lower code wraps round to a huge one
+        # Left rows fill the spare line from its start, and right rows from its end.
+        work.spare[np.uint64(last - n_right if goes_right else i - n_right)] = row
+        n_right += goes_right
+    n_left = len(rows) - n_right
+    for i in range(n_left):
+        rows[i] = work.spare[i]
     for i in range(n_right):
-        work.rows[np.uint64(middle + i)] = work.spare[i]
-    return middle
+        rows[np.uint64(n_left + i)] = work.spare[np.uint64(last - i)]
+    return split[START] + n_left
 
 
 @kernel
 def grow_forest(bins: Bins, rules: Rules, work: Work, merged: Array, y: Array, weights: Array, nodes: Nodes) -> None:
     """Fill `nodes` with Gini trees, one for each line of `weights`. Row i's codes are `bins.codes[merged[i]]`."""
     for tree in range(len(weights)):
-        stats = work.stats
-        stats[:] = 0.0
+        stats, total = work.stats, work.totals[0]
+        stats[:] = total[:] = 0.0
         for row, label, weight in zip(merged, y, weights[tree]):
             stats[row, COUNT] += weight > 0
             stats[row, WEIGHT] += weight
-            stats[row, SUMS + label] += weight
-        n_rows = 0
+            if SUMS + label < stats.shape[1]:  # the last class may have no place
+                stats[row, SUMS + label] += weight
+            total[SUMS + label] += weight
+        n_rows, all_count, all_weight = 0, 0.0, 0.0
         for row in range(len(stats)):
             work.rows[n_rows] = row
             n_rows += stats[row, COUNT] > 0
+            all_count, all_weight = all_count + stats[row, COUNT], all_weight + stats[row, WEIGHT]
+        total[COUNT], total[WEIGHT] = all_count, all_weight
         nodes.roots[tree + 1] = nodes.roots[tree] + _grow(bins, rules, work, n_rows, nodes, nodes.roots[tree])
         _credit_tree(work)
 
@@ -476,14 +506,21 @@ def grow_boosted(
     curvature = 2.0 if rules.as_xgboost and n_outputs > 1 else 1.0  # XGBoost doubles the hessian of several classes
     for tree in range(len(nodes.roots) - 1):
         k, root = tree % n_outputs, nodes.roots[tree]
+        for row in range(n_rows if k == 0 else 0):
+            _probabilities(scores[row], chance[row])
+        count = hessian = gradient = 0.0
         for row in range(n_rows):
-            if k == 0:
-                _probabilities(scores[row], chance[row])
             p, target = chance[row, k], y[row] == (k if n_outputs > 1 else 1)
             # Rounded to float32 as in scikit-learn. Sums are then exact, so equal splits tie exactly.
             stats[row, SUMS] = stats[row, COUNT] * np.float32((target - p) * weight[row])
             stats[row, WEIGHT] = stats[row, COUNT] * np.float32(curvature * p * (1 - p) * weight[row])
+            count, hessian, gradient = (
+                count + stats[row, COUNT],
+                hessian + stats[row, WEIGHT],
+                gradient + stats[row, SUMS],
+            )
             work.rows[row] = row
+        work.totals[0, COUNT], work.totals[0, WEIGHT], work.totals[0, SUMS] = count, hessian, gradient
         size = _grow(bins, rules, work, n_rows, nodes, root)
         nodes.roots[tree + 1] = root + size
         if not _root_has_value(rules) or work.totals[0, WEIGHT] < rules.min_weight:
