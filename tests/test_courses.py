@@ -158,6 +158,27 @@ def alike(settings="", **tables):
     return written(settings, log=log, **tables)
 
 
+@pytest.mark.parametrize("roster", [{}, {"roster": "student\n" + "\n".join("ABCDEFGHIJKL")}])
+def test_marks_under_an_unknown_heading_are_not_taken_for_a_gradebook(roster):
+    lines = [f"{name},Quiz {n},{50 + n},2026-09-2{n}\n" for name in "ABCDEFGHIJKL" for n in (2, 3)]
+    grades = "student,Task,score,submitted\n" + "".join(lines)
+    with pytest.raises(UserError, match="has no column 'assessment'"):
+        read_course(alike(grades=grades, **roster))
+    work = read_course(alike("columns: {assessment: Task}", grades=grades, **roster)).work
+    assert work.groupby("assessment")["score"].mean().to_dict() == {"Quiz 2": 52, "Quiz 3": 53}
+
+
+def test_a_mark_for_no_assessment_is_refused():
+    with pytest.raises(UserError, match="line 3 has a score, but no assessment"):
+        read_course(alike(grades="student,assessment,score\nA,Quiz,50\nB,,60\nC,Quiz,70\n"))
+
+
+@pytest.mark.parametrize("rule", ["```", "***", "======"])
+def test_a_rule_under_the_roster_is_no_student(rule):
+    roster = "student,tutor\n" + "".join(f"{name},T\n" for name in "ABCDEFGHIJKL") + f"{rule}\n"
+    assert list(read_course(alike(roster=roster)).students["student"]) == list("ABCDEFGHIJKL")
+
+
 def test_work_that_is_not_due_from_a_student_is_not_missed():
     grades = "student,assessment,score,submitted,due\nA,Q,,,2026-10-30\nB,Q,N/A,,2026-10-02\n"
     ranked = listed(alike(grades=grades + "".join(f"{name},Q,70,2026-10-01,2026-10-02\n" for name in "DEFGHIJKL")))

@@ -10,26 +10,33 @@ from fewlabel.courses.course import WORK
 from fewlabel.courses.dates import days_of_column
 from fewlabel.courses.people import ways_of_naming
 from fewlabel.courses.settings import Settings
-from fewlabel.errors import reworded, unknown
+from fewlabel.errors import UserError, reworded, unknown
 from fewlabel.reading import lms
-from fewlabel.reading.cells import as_text, key
+from fewlabel.reading.cells import as_text, key, place
 from fewlabel.reading.columns import CellReader, Hints
 from fewlabel.reading.headings import match_names
 
 _LARGEST_MARK = 10**6
+_MOST_REPEATS = 0.25  # the share of a gradebook's rows that may name a student again
 _NO_PIECE_OF_WORK = r"\b(total|overall|gesamt|section|group|phone|department|institution|age|year)\b"
 
 
 def is_long(grades: pd.DataFrame, settings: Settings) -> bool:
-    return settings.heading("assessment", grades.columns) is not None
+    """Has it a row for each piece of a student's work? Its headings may be ones that the user has yet to name."""
+    if settings.heading("assessment", grades.columns) is not None:
+        return True
+    ways = ways_of_naming(grades.drop_duplicates(), settings).values()
+    named = max(ways, key=pd.Series.nunique).dropna()
+    return bool(named.duplicated().sum() > _MOST_REPEATS * len(named))
 
 
 def read_work(grades: pd.DataFrame, students: Array, settings: Settings) -> pd.DataFrame:
     """`students` has each row's position in the class."""
+    by_piece = is_long(grades, settings)
     with reworded(lambda text: f"In the grades: {text.partition(' If it means')[0].partition(' Say which')[0]}"):
-        work = (_long if is_long(grades, settings) else _wide)(grades, students, settings)
+        work = (_long if by_piece else _wide)(grades, students, settings)
     names = match_names(settings.due, work["assessment"].unique())
-    if is_long(grades, settings):  # a wide gradebook's column may still be empty
+    if by_piece:  # a wide gradebook's column may still be empty
         for name in settings.due.keys() - names.keys():
             raise unknown("assessment under `due` in course.yaml", name, work["assessment"].unique())
     due = {heading: (settings.due[name] - settings.start).days for name, heading in names.items()}
@@ -63,8 +70,12 @@ def _long(grades: pd.DataFrame, students: Array, settings: Settings) -> pd.DataF
     is_in = ~np.isnan(scores)
     work = pd.DataFrame({"student": students, "score": scores, "is_excused": is_excused}, grades.index)
     names = as_text(grades[settings.needed("assessment", grades.columns, file)]).astype(object)
+    if len(unnamed := names.index[names.isna() & is_in]):
+        raise UserError(f"{place(names, unnamed[0])} has a score, but no assessment.")
     # Names that differ only in case or spacing are one assessment.
-    work["assessment"] = names.groupby(names.map(key, na_action="ignore")).transform("first")
+    work["assessment"] = names.groupby(names.map({name: key(name) for name in names.dropna().unique()})).transform(
+        "first"
+    )
     for name in ("submitted", "due", "graded"):
         heading = settings.heading(name, grades.columns)
         work[name] = days_of_column(grades[heading], settings, file.name) if heading else np.nan

@@ -105,6 +105,8 @@ class _Judge:
         is_sentence = len(words) >= 4 and 2 * sum(word[0].islower() for word in words) > len(words)
         if not (in_naming_column and self.is_named):
             return is_sentence or (len(words) >= 3 and reads_as_note)
+        if not re.search(r"\w", text):  # a rule or a fence, such as *** or ```
+            return True
         if self.ids_have_digits and re.search(r"\d", words[0]) and not words[0].isdigit():
             return False
         is_longer = len(words) > self.most_words
