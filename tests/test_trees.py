@@ -221,3 +221,11 @@ def test_malformed_saved_trees_are_refused(part, value):
     getattr(model.nodes_, part)[0] = value
     with pytest.raises(ValueError, match="Malformed"):
         pickle.loads(pickle.dumps(model))
+
+
+def test_max_samples_bounds_each_trees_rows_and_changes_nothing_below_it():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(300, 4)), random.integers(2, size=300)
+    usual, roomy, tight = (RandomForest(max_samples=n, random_state=0).fit(X, y) for n in (None, 1000, 8))
+    np.testing.assert_array_equal(usual.predict_proba(X), roomy.predict_proba(X))
+    assert np.diff(tight.nodes_.roots).max() <= 2 * 8 - 1 < np.diff(usual.nodes_.roots).min()

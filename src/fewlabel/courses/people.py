@@ -39,7 +39,7 @@ def ways_of_naming(table: pd.DataFrame, settings: Settings) -> dict[str, pd.Seri
 def _keys(cells: pd.Series, *, exact: bool) -> pd.Series:
     """A spreadsheet drops an id's leading zeros, and people vary a name's case."""
     codes, distinct = pd.factorize(cells)
-    keys = [str(value) if exact else re.sub(r"^0+(?=\d+$)", "", key(value)) for value in distinct]
+    keys = [str(value) if exact else re.sub(r"^0+(?=\d+$)", "", key(value)) for value in distinct.tolist()]
     return pd.Series(np.array([*keys, None], dtype=object)[codes]).replace("", None)
 
 
@@ -51,8 +51,9 @@ def match(known: list[dict[str, pd.Series]], named: dict[str, pd.Series], source
     best, most = None, (0, False)
     for ours in (cells for ways in known for cells in ways.values()):
         # Ids that differ only in case are different ids.
-        exact = _keys(ours, exact=False).nunique() < ours.nunique()
-        own_keys = _keys(ours, exact=exact)
+        loose_keys = _keys(ours, exact=False)
+        exact = loose_keys.nunique() < ours.nunique()
+        own_keys = _keys(ours, exact=True) if exact else loose_keys
         for theirs in named.values():
             their_keys = _keys(theirs, exact=exact)
             found = own_keys[own_keys.isin(their_keys.dropna().unique())]

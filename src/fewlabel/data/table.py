@@ -86,7 +86,7 @@ def _for_weekly_rows(spec: DatasetSpec, rows: pd.DataFrame) -> DatasetSpec:
     known = rows["outcome"].notna()
     has_cohorts = rows.loc[known, RUN].nunique() > 1
     spec = replace(spec, cohort=RUN) if has_cohorts else replace(spec, late=(*spec.late, RUN))
-    if spec.blank_outcome is None and set(rows.loc[known, "outcome"].map(key)) == {key(spec.positive)}:
+    if spec.blank_outcome is None and set(map(key, rows.loc[known, "outcome"].unique())) == {key(spec.positive)}:
         spec = replace(spec, blank_outcome=f"not {spec.positive} so far")  # only leavers are known yet
     return replace(spec, views=spec.views or VIEWS)
 

@@ -34,14 +34,14 @@ class FromStarter(SelfLabelled):
         prior = np.zeros((task.n_classes, X.shape[1]))
         prior[task.own_code[list(task.classes).index(self.positive)], 0] = _STARTER_SLOPE
         doubt = np.array([_STARTER_DOUBT, *[_OTHER_DOUBT] * (X.shape[1] - 2), _LEVEL_DOUBT])
-        truth = np.eye(task.n_classes)[labels]
+        truth = np.eye(task.n_classes)[:, labels]  # a line for each class, since sums across short lines are slow
 
         def loss(flat: Array) -> tuple[float, Array]:
             """`flat` is each term's distance from its prior, in units of the doubt."""
             steps = flat.reshape(prior.shape)
-            log_proba = log_softmax(X @ (prior + steps * doubt).T, axis=1)
+            log_proba = log_softmax((prior + steps * doubt) @ X.T, axis=0)
             misfit = -(truth * log_proba).sum() / self.rows_a_student
-            slope = (np.exp(log_proba) - truth).T @ X * doubt / self.rows_a_student
+            slope = (np.exp(log_proba) - truth) @ X * doubt / self.rows_a_student
             return misfit + (steps**2).sum() / 2, (slope + steps).ravel()
 
         model = Linear()

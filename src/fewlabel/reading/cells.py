@@ -50,7 +50,8 @@ def categories(cells: pd.Series, missing: Iterable[str] = ()) -> Array:
 
 def spellings(cells: pd.Series) -> dict[str, str]:
     """The commonest spelling of each category, by its key."""
-    counts = cells.dropna().map(tidy).value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    counts = cells.value_counts()
+    counts = counts[counts > 0].groupby(tidy).sum().sort_values(ascending=False, kind="stable")
     return {key(value): value for value in counts.index[::-1]}
 
 

@@ -178,6 +178,8 @@ class RandomForest(DecisionTree):
         The most leaves. The splits that gain most are made first.
     bootstrap : bool, default=True
         Grow each tree on rows drawn with replacement. If False, on all rows.
+    max_samples : int, default=None
+        The most rows that are drawn for a tree. By default, as many as there are.
     class_weight : dict or "balanced", default=None
         A weight for each class. "balanced" gives every class the same total weight.
     random_state : int, RandomState or None, default=None
@@ -222,6 +224,7 @@ class RandomForest(DecisionTree):
         max_features: float | str | None = "sqrt",
         max_leaf_nodes: int | None = None,
         bootstrap: bool = True,
+        max_samples: int | None = None,
         class_weight: ClassWeight = None,
         random_state: Seed = None,
     ) -> None:
@@ -238,11 +241,15 @@ class RandomForest(DecisionTree):
         )
         self.n_estimators = n_estimators
         self.bootstrap = bootstrap
+        self.max_samples = max_samples
 
     def check_parameters(self) -> None:
         super().check_parameters()
         params.whole("n_estimators", self.n_estimators, 1)
         params.one_of("bootstrap", self.bootstrap, True, False)
+        params.whole("max_samples", self.max_samples, 1, optional=True)
+        if self.max_samples and not self.bootstrap:
+            raise ValueError("max_samples needs bootstrap=True.")
 
     def _tree_weights(self, n_rows: int, weight: Array | None, seed: int) -> Iterator[Array]:
         random = np.random.default_rng(seed)
@@ -253,7 +260,7 @@ class RandomForest(DecisionTree):
                 yield next(super()._tree_weights(n_rows, weight, seed)).repeat(n_trees, axis=0)
                 continue
             chances = None if weight is None else weight / weight.sum()
-            drawn = random.choice(n_rows, (n_trees, n_rows), p=chances)
+            drawn = random.choice(n_rows, (n_trees, min(n_rows, self.max_samples or n_rows)), p=chances)
             drawn += np.arange(n_trees)[:, None] * n_rows  # a range for each tree, so that one count serves all
-            times_drawn = np.bincount(drawn.ravel(), minlength=drawn.size)
+            times_drawn = np.bincount(drawn.ravel(), minlength=n_trees * n_rows)
             yield times_drawn.reshape(n_trees, n_rows).astype(np.float64)
