@@ -8,10 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from fewlabel.arrays import Array
-
-
-def is_category(cells: pd.Series) -> bool:
-    return cells.dtype.kind not in "iufb"
+from fewlabel.reading.cells import is_category
 
 
 def _numbers(cells: pd.Series) -> Array:

@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from fewlabel.arrays import Array
-from fewlabel.data.encoding import is_category
 from fewlabel.data.spec import Labels
 from fewlabel.errors import UserError, unknown
 from fewlabel.labels import UNLABELLED
-from fewlabel.reading.cells import categories, key
+from fewlabel.reading.cells import categories, is_category, key
 from fewlabel.reading.headings import match_names
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.stats import chi2
 
 from fewlabel.arrays import Array
-from fewlabel.data.encoding import is_category
 from fewlabel.data.schema import SMALLEST_GROUP
+from fewlabel.reading.cells import is_category
 
 Profile = dict[str, dict[str, Any]]
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from fewlabel.arrays import Array
-from fewlabel.data.encoding import is_category
 from fewlabel.evaluation.scores import roc_auc
+from fewlabel.reading.cells import is_category
 
 _ROWS_TO_CHOOSE_ON = 20_000
 _FEWEST_IN_A_CATEGORY = 10

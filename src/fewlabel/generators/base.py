@@ -11,9 +11,10 @@ from sklearn.utils import check_consistent_length, check_random_state
 
 from fewlabel import params
 from fewlabel.arrays import Array, Seed
-from fewlabel.data.encoding import Encoder, is_category
+from fewlabel.data.encoding import Encoder
 from fewlabel.errors import UserError
 from fewlabel.labels import UNLABELLED, encode_labels
+from fewlabel.reading.cells import is_category
 from fewlabel.trees import RandomForest
 
 OUTCOME = "(outcome)"  # the column in which a generator gets and returns the outcome, as text

@@ -22,10 +22,10 @@ from sklearn.mixture import BayesianGaussianMixture
 
 from fewlabel import params
 from fewlabel.arrays import Seed
-from fewlabel.data.encoding import is_category
 from fewlabel.errors import UserError
 from fewlabel.generators.base import Generator
 from fewlabel.generators.decoder import Decoder
+from fewlabel.reading.cells import is_category
 from fewlabel.seeding import global_seed
 
 _MOST_DIGITS = 15  # about as many decimal digits as a float64 holds

@@ -7,10 +7,10 @@ import pandas as pd
 
 from fewlabel.arrays import Array
 from fewlabel.courses.features import TOPICS, TYPICAL, Snapshot
-from fewlabel.data.encoding import is_category
 from fewlabel.data.privacy import FEWEST_STUDENTS
 from fewlabel.evaluation.shapley import sampled_effects
 from fewlabel.lists.reasons import chosen_reasons, is_background, percent
+from fewlabel.reading.cells import is_category
 
 # Features that say much the same give one reason.
 _TOPICS = {

@@ -1,6 +1,7 @@
 """A list as one HTML page that needs nothing else."""
 
 import json
+from functools import cache
 from pathlib import Path
 
 import jinja2
@@ -27,7 +28,7 @@ _LIMITS = (
 
 
 def list_page(ranked: RiskList) -> str:
-    rows, here = ranked.rows, Path(__file__).parent
+    rows = ranked.rows
     shown = rows.assign(**{name: as_text(rows[name]) for name in [ranked.id, *ranked.carried]})
     if "change" in rows:
         shown["change"] = rows["change"].map(_CHANGES)
@@ -43,9 +44,7 @@ def list_page(ranked: RiskList) -> str:
         for student, events in zip(students, ranked.weekly_events[rows.index]):
             student[_CHART] = _chart(events, ranked.class_events)
     saved = shown.filter([ranked.id, "rank", "score", "prediction", "margin", *ranked.carried])
-    environment = jinja2.Environment(loader=jinja2.FileSystemLoader(here), autoescape=True, trim_blocks=True)
-    environment.policies["json.dumps_kwargs"] = {}  # the columns keep their order
-    return environment.get_template("page.html").render(
+    return _template().render(
         ranked=ranked,
         attention=_attention(ranked),
         limits=_LIMITS,
@@ -57,6 +56,14 @@ def list_page(ranked: RiskList) -> str:
         has_prediction=rows["prediction"].notna().any(),
         saved={"origin": ranked.origin, "rows": json.loads(saved.to_json(orient="records", double_precision=15))},
     )
+
+
+@cache  # a page for each tutor would compile it hundreds of times
+def _template() -> jinja2.Template:
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+    environment.policies["json.dumps_kwargs"] = {}  # the columns keep their order
+    return environment.get_template("page.html")
 
 
 def _attention(ranked: RiskList) -> str:

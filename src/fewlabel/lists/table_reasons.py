@@ -7,12 +7,11 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from fewlabel.arrays import Array
-from fewlabel.data.encoding import is_category
 from fewlabel.data.privacy import FEWEST_STUDENTS
 from fewlabel.lists.reasons import chosen_reasons, is_background, percent
 from fewlabel.lists.risk_list import REASONS
 from fewlabel.model.effects import column_effects
-from fewlabel.reading.cells import as_text, tidy
+from fewlabel.reading.cells import as_text, is_category, tidy
 from fewlabel.recipe.classifier import FewLabelClassifier
 
 NO_DATA = "No data at all: check on this student"

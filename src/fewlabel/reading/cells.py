@@ -14,6 +14,10 @@ TEXT = pd.StringDtype("pyarrow")
 BLANK = ("", "-", "--", "–", "—", "?", ".", "na", "n/a", "#n/a", "nan", "null", "<na>", "\\n")
 
 
+def is_category(cells: pd.Series) -> bool:
+    return cells.dtype.kind not in "iufb"
+
+
 def tidy(value: object) -> str:
     """One spelling of the same text: composed accents, single spaces, and 3 for 3.0."""
     text = " ".join(unicodedata.normalize("NFC", str(value)).replace("\ufeff", "").replace("\u200b", "").split())
