@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "src" / "fewlabel"
-SHARED = ["__init__", "arrays", "errors", "params", "files", "labels", "seeding"]
+SHARED = ["__init__", "arrays", "intervals", "errors", "params", "files", "labels", "seeding"]
 LAYERS = [
     *SHARED,
     *["reading", "courses", "data", "trees", "methods", "generators", "recipe", "evaluation", "model", "lists"],

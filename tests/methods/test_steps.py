@@ -10,9 +10,10 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.semi_supervised import SelfTrainingClassifier
 
 import fewlabel as fl
+from fewlabel.intervals import wilson
 from fewlabel.methods.co_forest import out_of_bag_error
 from fewlabel.methods.co_training import undisputed
-from fewlabel.methods.democratic import confident_majority, quality, wilson
+from fewlabel.methods.democratic import confident_majority, quality
 from fewlabel.methods.rel_rasco import mutual_information, tournaments
 from fewlabel.methods.setred import neighbour_weights, well_supported
 from fewlabel.methods.sslearn_peer import PEERS, SslearnPeer

@@ -177,13 +177,6 @@ def roc_auc_gain(positive: Array, score: Array, other: Array) -> tuple[float, fl
     return gain, max(gain - half_width, -1), min(gain + half_width, 1)
 
 
-def share_interval(count: float, total: int) -> tuple[float, float]:
-    """Wilson's 95% interval for `count / total`."""
-    centre = (count + _Z_95**2 / 2) / (total + _Z_95**2)
-    half_width = _Z_95 * np.sqrt(max(count * (total - count), 0) / total + _Z_95**2 / 4) / (total + _Z_95**2)
-    return max(centre - half_width, 0), min(centre + half_width, 1)
-
-
 def resampled(counts: Array) -> Array:
     """Bootstrap samples of the rows that a table of counts sums up, as a stack of such tables. The seed is fixed."""
     total = int(counts.sum())

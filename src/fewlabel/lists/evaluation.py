@@ -8,6 +8,7 @@ import pandas as pd
 from fewlabel.arrays import Array
 from fewlabel.evaluation import scores
 from fewlabel.evaluation.top import found_in_top
+from fewlabel.intervals import wilson
 
 
 @dataclass
@@ -129,8 +130,8 @@ def _top_scores(in_top: Array, positive: Array, k: int) -> dict[str, float]:
     found, n_positive = float(in_top @ positive), int(positive.sum())
     return (
         {"students": len(positive), "k": k, "found": found, "by_chance": k * positive.mean()}
-        | _ends("precision_at_k", found / k, *scores.share_interval(found, k))
-        | _ends("recall_at_k", found / n_positive, *scores.share_interval(found, n_positive))
+        | _ends("precision_at_k", found / k, *map(float, wilson(found, k)))
+        | _ends("recall_at_k", found / n_positive, *map(float, wilson(found, n_positive)))
     )
 
 

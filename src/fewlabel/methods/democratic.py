@@ -1,7 +1,6 @@
 """Democratic Co-Learning: different algorithms teach each other."""
 
 from collections.abc import Sequence
-from statistics import NormalDist
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -11,6 +10,7 @@ from sklearn.utils import Tags, get_tags
 
 from fewlabel import params
 from fewlabel.arrays import Array, Seed
+from fewlabel.intervals import wilson
 from fewlabel.labels import UNLABELLED
 from fewlabel.methods.base import SelfLabelled
 from fewlabel.methods.member import Member
@@ -147,14 +147,6 @@ def confident_majority(votes: Array, weights: Array, n_classes: int) -> tuple[Ar
     has_most_voters = n_voters.max(axis=1) > np.sort(n_voters, axis=1)[:, -2]
     has_most_weight = weight[np.arange(len(label)), label] > np.sort(weight, axis=1)[:, -2]
     return label, has_most_voters & has_most_weight
-
-
-def wilson(right: Array, total: Array | int, confidence: float) -> tuple[Array, Array]:
-    """The interval for an accuracy. Unlike the normal one, it keeps a width when every row is right."""
-    z = NormalDist().inv_cdf((1 + confidence) / 2)
-    centre = (right + z**2 / 2) / (total + z**2)
-    half = z * np.sqrt(right * (total - right) / total + z**2 / 4) / (total + z**2)
-    return centre - half, centre + half
 
 
 def quality(size: Array, errors: Array) -> Array:
