@@ -114,6 +114,19 @@ def test_a_mean_that_rounding_puts_next_to_a_students_zero_is_moved():
     np.testing.assert_allclose(blurred(values, None)[:5], 0.05)
 
 
+@pytest.mark.parametrize(
+    ("rare", "taken_for"),
+    [(["died"], "completed"), (["expelled"] * 4, "completed"), (["died", "expelled"] * 3, "(other)")],
+)
+def test_no_class_is_so_small_that_a_model_could_point_at_its_students(rare, taken_for):
+    rows = course()
+    rows.loc[: len(rare) - 1, "Outcome"] = rare
+    rows.to_csv("course.csv", index=False)
+    table = file_table("course.csv")
+    assert set(table.schema.classes) == {"completed", "dropout", taken_for}
+    assert {table.schema.classes[code] for code in table.y[: len(rare)]} == {taken_for}
+
+
 def test_rare_categories_are_merged_and_sparse_columns_left_out():
     n = np.arange(300)
     extra = {

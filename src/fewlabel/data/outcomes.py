@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fewlabel.arrays import Array
-from fewlabel.data.privacy import FEWEST_STUDENTS, students_by_value
+from fewlabel.data.privacy import FEWEST_STUDENTS, count_students, students_by_value
 from fewlabel.data.spec import DatasetSpec, pairs_of
 from fewlabel.errors import UserError, unknown
 from fewlabel.labels import UNLABELLED
@@ -35,12 +35,17 @@ class Outcomes(NamedTuple):
     only_positives_written: bool  # and every other row has `blank_outcome`
 
     def shareable(self, person: Array | None) -> "Outcomes":
-        """Without the name of any class that too few students have, unless the user typed it as the positive one."""
-        counts = students_by_value(self.y, person)
-        rare = [code for code in range(len(self.classes)) if code != self.positive and counts[code] < FEWEST_STUDENTS]
+        """Without any class that too few students have, unless the user typed it as the positive one."""
+        counts = students_by_value(self.y, person).drop([self.positive, UNLABELLED], errors="ignore")
+        rare = list(counts.index[counts < FEWEST_STUDENTS])
         if not rare:
             return self
-        merged = OTHER if len(rare) + 1 < len(self.classes) else f"not {self.classes[self.positive]}"
+        if len(rare) == len(counts):
+            merged = f"not {self.classes[self.positive]}"
+        elif count_students(np.isin(self.y, rare), person) >= FEWEST_STUDENTS:
+            merged = OTHER
+        else:  # a model would learn to point at the few who are "(other)"
+            merged = self.classes[counts.idxmax()]
         names = [merged if code in rare else name for code, name in enumerate(self.classes)]
         classes = list(dict.fromkeys(names))
         new_code = np.array([*map(classes.index, names), UNLABELLED])
