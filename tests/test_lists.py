@@ -70,7 +70,8 @@ def test_a_tutors_file_names_only_their_students(ending):
     roster = pd.read_csv((folder := course_with_tutors()) / "roster.csv")
     earlier = api.predict("starter", folder, week=2)
     Path(f"list-by-Tutor/list-Former.{ending}").parent.mkdir()
-    api.predict("starter", folder, week=2, out=f"list-by-Tutor/list-Former.{ending}")
+    api.predict("starter", folder, week=2, out=f"former.{ending}")
+    Path(f"former.{ending}").rename(f"list-by-Tutor/list-Former.{ending}")
     whole = api.predict("starter", folder, week=6, since=earlier, per="tutor", carry="Name", out=f"list.{ending}")
     files = sorted(Path("list-by-Tutor").iterdir(), key=lambda file: file.name.lower())
     assert [file.stem.lower() for file in files] == ["list-east", "list-none", "list-north"]
@@ -79,6 +80,20 @@ def test_a_tutors_file_names_only_their_students(ending):
         assert set(read_list(file).ids) == set(roster["student"][is_own]) & set(whole["student"])
         text = text_of(file)
         assert [student for student in roster["student"][~is_own] if student in text] == []
+
+
+def test_a_note_in_a_cell_of_a_csv_list_is_never_lost():
+    folder, north = course_with_tutors(), Path("list-by-Tutor/list-North.csv")
+    for _ in range(2):
+        api.predict("starter", folder, week=3, per="Tutor", out="list.csv")
+    north = next(file for file in north.parent.iterdir() if file.name.lower() == north.name.lower())
+    north.write_bytes(noted := north.read_bytes().replace(b",,", b",phoned,", 1))
+    with pytest.raises(UserError, match="not replaced"):
+        api.predict("starter", folder, week=4, per="Tutor", out="list.csv")
+    pd.read_csv(folder / "roster.csv").assign(Tutor="West").to_csv(folder / "roster.csv", index=False)
+    api.predict("starter", folder, week=4, per="Tutor", out="list.csv")
+    assert {file.name for file in north.parent.iterdir()} == {north.name, "list-West.csv"}
+    assert north.read_bytes() == noted
 
 
 def test_changes_since_an_earlier_list():

@@ -12,6 +12,7 @@ import pandas as pd
 
 from fewlabel.errors import UserError
 from fewlabel.files import replacing, write_csv
+from fewlabel.lists.checksums import Checksums
 from fewlabel.lists.risk_list import HEADINGS, RiskList
 from fewlabel.lists.saved import LIST_SHEET, NOTES_SHEET, ORIGIN_SHEET
 from fewlabel.reading.cells import categories, spellings
@@ -36,18 +37,23 @@ def write_list(ranked: RiskList, path: Path, per: str | None = None) -> list[Pat
     if per:
         folder = path.with_name(f"{path.stem}-by-{_file_name(per)}")
         files |= {folder / f"{path.stem}-{name}{suffix}": part for name, part in _parts(ranked, per).items()}
+    checksums = Checksums(path)
     for file in files:
-        if file.exists() and file.stat().st_size and not _is_list(file, ranked.carried):
+        if file.exists() and file.stat().st_size and (checksums.is_edited(file) or not _is_list(file, ranked.carried)):
             raise UserError(
                 f"{file} is not a list as fewlabel wrote it, so it is not replaced. Choose another name, or delete it."
             )
-    for file, own in files.items():
-        with replacing(file) as partial:
-            _WRITERS[suffix](own, partial)
+    try:
+        for file, own in files.items():
+            with replacing(file) as partial:
+                _WRITERS[suffix](own, partial)
+            checksums.note(file)
+    finally:
+        checksums.save()
     # A tutor who has no students any more must not be sent last week's.
     for file in sorted(folder.iterdir()) if per else []:
         is_stale = file.with_suffix(suffix) not in files
-        if is_stale and file.suffix in ENDINGS and _is_list(file, ranked.carried):
+        if is_stale and file.suffix in ENDINGS and _is_list(file, ranked.carried) and not checksums.is_edited(file):
             file.unlink()
     return list(files)
 
