@@ -211,6 +211,19 @@ def test_a_visit_long_after_the_end_does_not_set_the_week():
     with ((folder := alike()) / "log.csv").open("a") as log:
         log.write("A,2026-12-20\nA,2027-01-01\n")
     assert listed(folder, None).attrs["week"] == 4
+    with pytest.raises(UserError, match=r"ends on day 28 .* not week 5"):
+        listed(folder, 5)
+
+
+def test_a_holiday_does_not_end_the_log():
+    with ((folder := alike()) / "log.csv").open("a") as log:
+        log.writelines(f"{name},2026-11-09\n" for name in "ABCDEF")
+    assert len(listed(folder, 6)) == 12
+
+
+def test_letter_grades_are_refused_with_the_way_out():
+    with pytest.raises(UserError, match=r"'B' .* Give marks as numbers"):
+        read_course(alike(grades="student,assessment,score\nA,Essay,B\nB,Essay,70\n"))
 
 
 def test_two_years_train_on_the_first_and_store_no_student(cli):

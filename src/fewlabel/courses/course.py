@@ -14,6 +14,10 @@ VISITS = ["student", "activity", "day"]
 WORK = ["student", "assessment", "score", "submitted", "marked", "due", "is_in"]
 
 
+def is_hardly_anyone(n_present: int, n_people: int) -> bool:
+    return n_present <= max(1, 0.02 * n_people)
+
+
 @dataclass
 class Course:
     """In the other tables, `student` is a position in `students`."""
@@ -36,8 +40,8 @@ class Course:
         """The last whole week in which the class was there, and not just someone looking in after the end."""
         weeks = self.activity.assign(week=self.activity["day"] // 7 + 1)
         present = weeks[weeks["week"].between(1, self.last_week)].groupby("week")["student"].nunique()
-        active = present.index[present > max(1, 0.02 * present.max())]
-        return int(active.max()) if len(active) else max(self.last_week, 1)
+        active = [week for week, n_present in present.items() if not is_hardly_anyone(n_present, present.max())]
+        return int(max(active, default=max(self.last_week, 1)))
 
     def check_week(self, week: int) -> None:
         if week < 1 or week > self.last_week:

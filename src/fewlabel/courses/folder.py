@@ -1,6 +1,7 @@
 """A course folder as a `Course`: its tables joined by student, and an account of what could not be joined."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from fewlabel.courses.grades import is_long, read_work
 from fewlabel.courses.log import PERSON, Log, read_log
 from fewlabel.courses.people import match, ways_of_naming
 from fewlabel.courses.settings import Settings, read_settings
-from fewlabel.errors import UserError, unknown
+from fewlabel.errors import UserError
 from fewlabel.reading import lms
 from fewlabel.reading.cells import as_text, key
 from fewlabel.reading.files import read_table
@@ -65,14 +66,13 @@ def read_course(folder: Path) -> Course:
         students["outcome"] = _outcomes(
             outcomes, _matched(outcomes, known, settings, "the outcomes", notes), students, settings
         )
-    last_day = int(log.days["day"].max())  # type: ignore[arg-type]
     return Course(
         folder.resolve().name,
         students,
         activity.to_pandas()[ACTIVITY],
         visits.to_pandas()[VISITS],
         work,
-        last_day,
+        log.last_day(),
         notes,
     )
 
@@ -168,7 +168,9 @@ def _named_as_staff(students: pd.DataFrame, known: list[Ways], actors: pd.DataFr
         ways = [cells.map(key, na_action="ignore") for source in known for cells in source.values()]
         is_staff |= np.any([cells.isin(staff) for cells in ways], axis=0)
         for name in staff.keys() - set(pd.concat([*ways, actors["name"].map(key)])):
-            raise unknown("person under `staff` in course.yaml", staff[name], actors["name"].unique())
+            close = get_close_matches(staff[name], actors["name"].unique(), n=1)
+            hint = f"Did you mean '{close[0]}'?" if close else "Write the name as they do, or leave it out for now."
+            raise UserError(f"'{staff[name]}', under `staff` in course.yaml, is in none of the course's files. {hint}")
     return is_staff
 
 

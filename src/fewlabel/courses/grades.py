@@ -33,7 +33,7 @@ def is_long(grades: pd.DataFrame, settings: Settings) -> bool:
 def read_work(grades: pd.DataFrame, students: Array, settings: Settings) -> pd.DataFrame:
     """`students` has each row's position in the class."""
     by_piece = is_long(grades, settings)
-    with reworded(lambda text: f"In the grades: {text.partition(' If it means')[0].partition(' Say which')[0]}"):
+    with reworded(_about_the_grades):
         work = (_long if by_piece else _wide)(grades, students, settings)
     names = match_names(settings.due, work["assessment"].unique())
     if by_piece:  # a wide gradebook's column may still be empty
@@ -50,6 +50,12 @@ def read_work(grades: pd.DataFrame, students: Array, settings: Settings) -> pd.D
         due=(work["due"] + settings.marking_days * is_undated).mask(work["is_excused"].astype(bool), np.inf),
         marked=marked,
     )[WORK]
+
+
+def _about_the_grades(message: str) -> str:
+    """A table's messages name options that a course does not have."""
+    message = re.sub(" If it means.*", " Give marks as numbers, and leave the cell blank where there is none.", message)
+    return f"In the grades: {message.partition(' Say which')[0]}"
 
 
 def _marks(grades: pd.DataFrame, name: str) -> tuple[Array, Array]:

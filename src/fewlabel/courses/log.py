@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import polars as pl
 
-from fewlabel.courses.course import FIRST_DAY
+from fewlabel.courses.course import FIRST_DAY, is_hardly_anyone
 from fewlabel.courses.dates import date_part, days_of
 from fewlabel.courses.settings import Settings
 from fewlabel.errors import UserError, one_line
@@ -18,6 +19,8 @@ from fewlabel.reading.limits import within_limit
 PERSON = ["name", "moodle_id"]
 _BATCH_ROWS = 4_000_000
 _LAST_DAY = 1000  # a later date is no part of this course
+_LONGEST_SILENCE = 7  # days on which nobody at all came
+_SMALLEST_CLASS = 10  # a smaller one may well be silent for longer
 
 
 @dataclass
@@ -25,6 +28,16 @@ class Log:
     days: pl.DataFrame  # name, moodle_id, day, events, and whether any was something that only staff do
     visits: pl.DataFrame  # name, moodle_id, activity, and the first day
     ignored: dict[str, int]  # how many events were not, by the reason
+
+    def last_day(self) -> int:
+        """The day on which it ends. A stray event or two, after a long silence, do not show that it goes on."""
+        days = self.days["day"].unique().sort().to_numpy()
+        last_seen = self.days.group_by(PERSON).agg(pl.col("day").max())["day"].to_numpy()
+        if len(last_seen) >= _SMALLEST_CLASS:
+            for day in days[:-1][np.diff(days) - 1 > _LONGEST_SILENCE]:
+                if is_hardly_anyone((last_seen > day).sum(), len(last_seen)):
+                    return int(day)
+        return int(days[-1])
 
 
 def read_log(settings: Settings) -> Log:

@@ -39,7 +39,8 @@ def simulate_course(folder: str | Path, students: int = 200, seed: int = 0, star
     left = np.where(drops_out & (random.random(students) < 0.4), random.integers(10, 7 * _WEEKS, students), np.inf)
 
     def dates(days: np.ndarray) -> pd.DatetimeIndex:
-        return first_day + pd.to_timedelta(np.where(np.isfinite(days), days, np.nan), unit="D")
+        is_known = np.isfinite(days)
+        return (first_day + pd.to_timedelta(np.where(is_known, days, 0), unit="D")).where(is_known)
 
     days = np.arange(7 * _WEEKS)
     keenness = 0.7 * diligence + random.normal(0, 0.5, students)
