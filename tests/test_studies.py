@@ -174,6 +174,7 @@ def test_a_run_knows_where_it_came_from_and_is_run_again(cli):
     Path("course.csv").rename("moved.csv")
     assert "scores are the same" in cli("rerun", run.id, "--data", "moved.csv")
     assert len(stored()) == 1
+    assert Store().chosen_experiment(None) == "fewlabel"
     course(seed=1).to_csv("course.csv", index=False)
     assert "not what this run had" in cli("rerun", run.id, fails=True)
     config = next(Path("mlruns").rglob(f"{run.id}/artifacts/config.yaml"))

@@ -123,6 +123,8 @@ def test_commands_that_start_together_store_everything_once(request, where):
         os.environ["MLFLOW_TRACKING_URI"] = f"http://127.0.0.1:{request.getfixturevalue('server').port}"
     together(*[("train", "-m", *QUICK, "method=cobc", "seed=range(3)", "dataset=student,eap2024")] * 2)
     assert (len(stored()), len(scores_of(stored())), stored(finished=False)) == (6, 6, [])
+    models = Store().client.search_logged_models([stored()[0].experiment_id])
+    assert {model.model_uri for model in models} == {run.tags["model.uri"] for run in stored()}
     together(["register"], ["register"])
     assert sorted(version.name for version in Store().client.search_model_versions()) == ["eap2024", "student"]
 

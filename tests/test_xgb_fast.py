@@ -50,7 +50,7 @@ def test_estimator_checks():
 
 
 def test_it_is_a_classifier_of_runs_and_refuses_other_parameters(cli):
-    assert "subsample" in cli(
+    assert "Unknown setting of the classifier 'subsample'" in cli(
         "train", *QUICK, "method=rasco", "classifier=xgb_fast", "+classifier.subsample=0.5", fails=True
     )
     cli("train", *QUICK, "method=rasco", "classifier=xgb_fast", "method.n_estimators=3")

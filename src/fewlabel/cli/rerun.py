@@ -17,12 +17,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from fewlabel.cli.results import Printer
-    from fewlabel.config.rerun import EXPERIMENT, rerun
-    from fewlabel.tracking.store import Store
+    from fewlabel.config.rerun import rerun
+    from fewlabel.tracking.store import RERUNS, Store
 
     sys.path += [str(folder.resolve()) for folder in [Path.cwd(), *options.config_dir]]
     repeat = rerun(Store(options.tracking_uri), options.run_id, options.data, Printer(options.command_line))
-    console.say(f"The new run is {repeat.run.id}, in the experiment '{EXPERIMENT}'.")
+    console.say(f"The new run is {repeat.run.id}, in the experiment '{RERUNS}'.")
     if len(repeat.differing):
         console.say(repeat.differing.head(20).to_string(float_format="{:.4f}".format))
         causes = f" These tags differ too: {', '.join(repeat.changed)}." if repeat.changed else ""

@@ -16,9 +16,7 @@ from fewlabel.experiment.provenance import COMMIT_TAG, LIBRARIES_TAG
 from fewlabel.experiment.run_config import GROUPS, RunConfig
 from fewlabel.experiment.sweep import Sweep
 from fewlabel.tracking.runs import Run, read_run
-from fewlabel.tracking.store import Store
-
-EXPERIMENT = "reruns"  # apart, so that no study changes
+from fewlabel.tracking.store import RERUNS, Store
 
 
 class Repeat(NamedTuple):
@@ -37,7 +35,7 @@ def rerun(store: Store, run_id: str, data: str | None, listener: Listener) -> Re
     for target in targets_in(settings):
         _check_target(target)
     settings["tracking"] = {key: value for key, value in settings["tracking"].items() if key != "uri"}
-    settings["tracking"]["experiment"] = EXPERIMENT
+    settings["tracking"]["experiment"] = RERUNS
     settings["dataset"] |= {"path": data} if data else {}
     config = RunConfig.from_settings(settings, {group: old.params[group] for group in GROUPS})
     config = replace(config, tags={"fewlabel.rerun_of": old.id})

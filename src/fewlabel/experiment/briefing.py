@@ -46,7 +46,8 @@ def briefing(table: Table) -> list[str]:
 
 def _with_ungrouped(name: str, groups: Array) -> str:
     n_rows = int(pd.isna(groups).sum())
-    return f"{name} ({n_rows:,} rows have no group: blank, or in one of under {SMALLEST_GROUP})" if n_rows else name
+    rows_have = "1 row has" if n_rows == 1 else f"{n_rows:,} rows have"
+    return f"{name} ({rows_have} no group: blank, or in one of under {SMALLEST_GROUP})" if n_rows else name
 
 
 def _with_unit(column: Column) -> str:

@@ -160,7 +160,7 @@ def write_run(store: Store, experiment: str, record: RunRecord) -> str:
             client.set_terminated(run_id)
         except BaseException:
             with suppress(Exception):  # if the store is gone, the next sweep clears up
-                client.delete_run(run_id)
+                _delete(store, run_id)
             raise
     return run_id
 
@@ -263,7 +263,7 @@ def discard(store: Store, runs: list[Run]) -> None:
         for run in runs:
             info = store.client.get_run(run.id).info
             if info.status != "FINISHED" and is_abandoned(run.tags.get(OWNER), info.start_time / 1000):
-                store.client.delete_run(run.id)
+                _delete(store, run.id)
 
 
 def keep_first(store: Store, runs: list[Run]) -> None:
@@ -271,7 +271,16 @@ def keep_first(store: Store, runs: list[Run]) -> None:
     with store.reporting():
         copies = sorted((store.client.get_run(run.id).info.end_time, run.id) for run in runs)
         for _, run_id in copies[1:]:
-            store.client.delete_run(run_id)
+            _delete(store, run_id)
+
+
+def _delete(store: Store, run_id: str) -> None:
+    """MLflow keeps the model of a deleted run in its table of models, so that goes too."""
+    outputs = store.client.get_run(run_id).outputs
+    for model in outputs.model_outputs if outputs else []:
+        with suppress(mlflow.MlflowException):  # another sweep was quicker
+            store.client.delete_logged_model(model.model_id)
+    store.client.delete_run(run_id)
 
 
 def load_generator(run_id: str, store: Store | None = None) -> Decoder:

@@ -26,6 +26,7 @@ from fewlabel.tracking.addresses import (
 )
 
 FORMAT = 1
+RERUNS = "reruns"  # an experiment of their own, so that checking a run changes no study
 
 
 class StoreError(UserError):
@@ -79,8 +80,10 @@ class Store:
 
     def _lock(self) -> AbstractContextManager[object]:
         """Nobody can change a read-only store, so it needs none."""
-        is_writable = self.folder is not None and os.access(self.folder, os.W_OK)
-        return FileLock(self.folder / ".lock") if self.folder and is_writable else nullcontext()
+        return FileLock(self.folder / ".lock") if self.folder and self._is_writable() else nullcontext()
+
+    def _is_writable(self) -> bool:
+        return self.folder is None or os.access(self.folder, os.W_OK)
 
     def __repr__(self) -> str:
         return f"Store({redact(self.uri)!r})"
@@ -94,6 +97,8 @@ class Store:
             cause = " ".join(str(error).partition("[SQL:")[0].split())
             if any(sign in cause for sign in ("Max retries", "Connection", "timeout")):
                 cause = "it does not answer"
+            elif "readonly database" in cause or (isinstance(error, PermissionError) and not self._is_writable()):
+                cause = "it is read-only"
             has_login = redact(self.uri) != self.uri  # which the first error's traceback would show
             raise StoreError(
                 f"Cannot use the MLflow store at {redact(self.uri)} ({redact(cause)[:300]}). "
@@ -129,14 +134,15 @@ class Store:
         return self.client.get_experiment_by_name(name)
 
     def chosen_experiment(self, name: str | None) -> str:
-        """`name` if it exists; without one, the experiment of the latest run."""
+        """`name` if it exists; without one, the experiment of the latest run that is no rerun."""
         with self.reporting():
             names = {e.experiment_id: e.name for e in self.client.search_experiments()}
             if name in names.values():
                 return str(name)
             if name is not None:
                 raise unknown("experiment", name, sorted(set(names.values()) - {"Default"}))
-            latest = self.client.search_runs(list(names), "tags.`fewlabel.key` != ''", max_results=1)
+            studies = [number for number, own_name in names.items() if own_name != RERUNS]
+            latest = self.client.search_runs(studies, "tags.`fewlabel.key` != ''", max_results=1)
         if not latest:
             raise UserError("There are no runs yet. Train a model first.")
         return names[latest[0].info.experiment_id]
