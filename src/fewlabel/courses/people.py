@@ -11,6 +11,7 @@ from fewlabel.errors import UserError
 from fewlabel.reading.cells import as_text, key
 
 _NAMING = r"id|name|student|user|login|mail|learner|nombre|nom\b|apellido|matri[ck]"
+_LEADING_ZEROS = re.compile(r"^0+(?=\d+$)")
 _FIRST_NAME, _SURNAME = (
     ("first name", "given name", "vorname", "nombre", "prénom"),
     ("last name", "surname", "nachname", "apellido(s)", "apellidos", "nom"),
@@ -39,7 +40,7 @@ def ways_of_naming(table: pd.DataFrame, settings: Settings) -> dict[str, pd.Seri
 def _keys(cells: pd.Series, *, exact: bool) -> pd.Series:
     """A spreadsheet drops an id's leading zeros, and people vary a name's case."""
     codes, distinct = pd.factorize(cells)
-    keys = [str(value) if exact else re.sub(r"^0+(?=\d+$)", "", key(value)) for value in distinct.tolist()]
+    keys = [str(value) if exact else _LEADING_ZEROS.sub("", key(value)) for value in distinct.tolist()]
     return pd.Series(np.array([*keys, None], dtype=object)[codes]).replace("", None)
 
 

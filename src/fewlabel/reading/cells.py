@@ -20,7 +20,10 @@ def is_category(cells: pd.Series) -> bool:
 
 def tidy(value: object) -> str:
     """One spelling of the same text: composed accents, single spaces, and 3 for 3.0."""
-    text = " ".join(unicodedata.normalize("NFC", str(value)).replace("\ufeff", "").replace("\u200b", "").split())
+    text = str(value)
+    if text.isascii() and text.isalnum():  # most ids, of which a course has thousands in each table
+        return text
+    text = " ".join(unicodedata.normalize("NFC", text).replace("\ufeff", "").replace("\u200b", "").split())
     return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", text)
 
 
