@@ -18,7 +18,7 @@ from fewlabel.experiment.options import read_option
 
 WEEKS = (1, 2, 4, 6, 8, 12)
 TESTED_WEEKS = (2, 4, 6, 8)
-_PENALTY = 0.01  # scikit-learn's C, chosen by leaving out each module of 2013 in turn
+_PENALTY = 100  # scikit-learn's alpha, chosen by leaving out each module of 2013 in turn
 
 
 def oulad_folder() -> Path:
@@ -40,7 +40,7 @@ def without_work(rows: pd.DataFrame) -> pd.DataFrame:
 
 def fitted(rows: pd.DataFrame) -> starter.Weights:
     terms = starter.terms(rows)
-    model = LogisticRegression(C=_PENALTY, tol=1e-8, max_iter=1000).fit(terms, rows["outcome"] == FAILED)
+    model = LogisticRegression(alpha=_PENALTY, tol=1e-8, max_iter=1000).fit(terms, rows["outcome"] == FAILED)
     return dict(zip(terms.columns, model.coef_[0].round(4).tolist()))
 
 

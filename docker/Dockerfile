@@ -1,5 +1,5 @@
 # One image for the MLflow server and for training. Build it from the repository's root.
-FROM python:3.11-slim
+FROM python:3.14-slim
 
 ENV MLFLOW_DISABLE_TELEMETRY=true \
     MLFLOW_MODEL_CATALOG_URI="" \

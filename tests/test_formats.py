@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from helpers import QUICK, stored
 
+from fewlabel.model import learners
 from fewlabel.tracking.models import load_model
 from fewlabel.tracking.runs import load_generator
 from fewlabel.tracking.store import Store
@@ -41,6 +42,14 @@ def test_every_kind_of_model_predicts_as_it_did(wide_store):
         rows = pd.read_csv(model["rows"], keep_default_na=False, na_values=[""])
         expected = pd.DataFrame(model["expected"])
         pd.testing.assert_frame_equal(load_model(model["uri"]).predict(rows), expected, atol=1e-9, obj=model["name"])
+
+
+def test_learners_of_an_older_scikit_learn_predict_as_they_did():
+    os.environ["FEWLABEL_TRUST"] = "scipy.interpolate._bsplines.BSpline,scipy.interpolate._bsplines._BSpline"
+    cases = learners.load((FIXTURES / "scikit-learn-1.9.skops").read_bytes())
+    assert len(cases) == 5
+    for learner, rows, expected in cases:
+        np.testing.assert_allclose(learner.predict_proba(rows), expected, atol=1e-12, err_msg=repr(learner))
 
 
 def test_a_stored_tvae_draws_the_rows_that_it_drew(wide_store):

@@ -105,3 +105,24 @@ def test_the_tvae_is_sdvs_with_its_faster_mixtures(monkeypatch):
 def test_ctgan_names_a_batch_size_that_it_cannot_take():
     with pytest.raises(ValueError, match="multiple of 10, got 64"):
         fl.CTGAN(batch_size=64).fit(X, Y)
+
+
+@pytest.mark.parametrize("kind", [fl.TVAE, fl.CTGAN])
+def test_a_gpu_is_used_when_asked_and_only_then(kind):
+    import torch
+
+    def draw(gpu):
+        return kind(epochs=2, batch_size=20, gpu=gpu, random_state=0).draw(X, Y)
+
+    if not torch.cuda.is_available():
+        with pytest.raises(ValueError, match="no CUDA device"):
+            draw(gpu=True)
+        return
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    draw(gpu=False)
+    assert torch.cuda.max_memory_allocated() == before
+    rows = draw(gpu=True)
+    assert torch.cuda.max_memory_allocated() > before
+    assert len(rows) == 60 and rows["grade"].between(X["grade"].min(), X["grade"].max()).all()
+    pd.testing.assert_frame_equal(draw(gpu=True), rows)

@@ -64,7 +64,7 @@ def test_the_effects_of_a_sum_of_scores_are_exact_in_log_odds(learner):
     [
         (AutoSSL(), 300, 2),
         (AutoSSL(), 12, 3),
-        (Supervised(LogisticRegression(C=0.1)), 12, 3),
+        (Supervised(LogisticRegression(alpha=10)), 12, 3),
         (Supervised(XGBClassifier(n_jobs=1, n_estimators=5)), 12, 3),
         (CoBC(RandomForest(20), max_iterations=2), 30, 2),
         (Supervised(GaussianNB()), 30, 2),

@@ -154,6 +154,20 @@ def test_metrics_agree_with_the_predictions_of_each_row(cli):
     assert "outside the store" in cli(*sweep, "predictions=mlruns/rows", fails=True)
 
 
+def test_a_metric_may_name_types_that_only_a_type_checker_imports(cli, monkeypatch):
+    Path("own_scores.py").write_text("def spread(y: ArrayLike, y_score: ArrayLike):\n    return y_score.std()\n")
+    monkeypatch.syspath_prepend(".")
+    cli(
+        "train",
+        *QUICK,
+        "method=supervised",
+        "classifier=logistic",
+        "classifier.C=1e-9",
+        "+metrics.spread._target_=own_scores.spread",
+    )
+    assert 0 < stored()[0].metrics["spread"] < 1e-3
+
+
 def test_the_columns_that_matter_are_found():
     rows = course(600, 600).assign(Noise=np.random.default_rng(1).normal(size=600))
     views = {"work": ["Grade", "Logins"], "other": ["Support", "Noise"]}

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Union, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -47,9 +47,9 @@ from fewlabel.tracking.store import Store
 if TYPE_CHECKING:
     import polars
 
-Data: TypeAlias = Union[pd.DataFrame, "polars.DataFrame", str, os.PathLike[str]]
-StoreLike: TypeAlias = Store | str | os.PathLike[str] | None
-Columns: TypeAlias = str | Sequence[str]
+type Data = pd.DataFrame | polars.DataFrame | str | os.PathLike[str]
+type StoreLike = Store | str | os.PathLike[str] | None
+type Columns = str | Sequence[str]
 
 _HEADLINE_SCORES = [
     "accuracy",

@@ -59,7 +59,7 @@ def run(options: argparse.Namespace) -> None:
     console.say("\n".join(ranked.all_notes()))
 
 
-def _load(uri: str, store_uri: str | None) -> "Model":
+def _load(uri: str, store_uri: str | None) -> Model:
     from fewlabel.tracking.local import local_model
 
     if model := local_model(uri, store_uri):

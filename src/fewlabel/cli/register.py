@@ -64,7 +64,7 @@ def run(options: argparse.Namespace) -> None:
         raise UserError("\n".join(problems))
 
 
-def _summary(model: "RegisteredModel", dataset: str, n_runs: int, experiment: str) -> str:
+def _summary(model: RegisteredModel, dataset: str, n_runs: int, experiment: str) -> str:
     best, metric = model.comparison.best(), model.comparison.metric
     label = f"{dataset} (SIMULATED data)" if best.simulated else dataset
     tested = f"{best.metrics['folds']:.0f} folds" if best.metrics["folds"] > 1 else "one test set"

@@ -69,7 +69,7 @@ def run(options: argparse.Namespace) -> None:
         raise UserError("\n".join(printer.problems))
 
 
-def _config_text(command: "Command", planned: "PlannedRun", options: argparse.Namespace) -> str:
+def _config_text(command: Command, planned: PlannedRun, options: argparse.Namespace) -> str:
     import yaml
 
     shown: Any = {}

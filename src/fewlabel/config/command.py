@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 def commands_of(
     arguments: Sequence[str], composer: Composer, listener: Listener, *, multirun: bool, store_uri: str | None
-) -> list["Command"]:
+) -> list[Command]:
     """One for each experiment, since each may bring its own grid and sweeper. All are planned before any runs."""
     for_hydra = [argument for argument in arguments if key_of(argument).startswith(("hydra.", "hydra/"))]
     experiments = [argument.lstrip("+") for argument in arguments if key_of(argument) == "experiment"]
@@ -92,7 +92,7 @@ class Command:
         del settings["hydra"]["help"], settings["hydra"]["hydra_help"]
         return settings
 
-    def __call__(self, runs_per_job: int) -> "Sweep":
+    def __call__(self, runs_per_job: int) -> Sweep:
         from fewlabel.config.launching import LaunchedSweep
 
         first = self.runs[0]

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
@@ -38,7 +37,7 @@ class Setting:
         return f"{self.prefix}{self.key}" if self.value is None else f"{self.prefix}{self.key}={self.value}"
 
 
-Grid: TypeAlias = dict[str, list[Setting]]  # by key, the values to try
+type Grid = dict[str, list[Setting]]  # by key, the values to try
 
 
 def key_of(argument: str) -> str:

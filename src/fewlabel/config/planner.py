@@ -5,7 +5,6 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias
 
 from fewlabel.config.composer import Composer, job_keys, unresolved
 from fewlabel.config.overrides import Grid, Setting
@@ -13,7 +12,7 @@ from fewlabel.errors import UserError, unknown
 from fewlabel.experiment.options import own_classifier, read_option, target_of, unused_groups
 from fewlabel.experiment.run_config import GROUPS, KEYS, RECIPE_GROUPS, Option, RunConfig, Settings, flatten
 
-Point: TypeAlias = dict[str, Setting]  # one value for each key of a grid
+type Point = dict[str, Setting]  # one value for each key of a grid
 _MOST_RUNS = 100_000
 
 

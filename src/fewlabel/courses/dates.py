@@ -83,7 +83,7 @@ def _day(text: str, order: str, start: datetime.date) -> int | None:
         # No country writes the month first with dots.
         day, month = (first, second) if order == "day-first" or "." in text else (second, first)
         return (datetime.date(_year(third), int(month), int(day)) - start).days
-    except (ValueError, IndexError, StopIteration, OverflowError):
+    except ValueError, IndexError, StopIteration, OverflowError:
         return None
 
 

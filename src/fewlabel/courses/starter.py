@@ -3,7 +3,6 @@
 import functools
 import json
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from fewlabel.courses.features import LAST_WEEK, TOPICS, TYPICAL
 
 FILE = Path(__file__).with_name("starter.json")
 COLUMN = "starter"  # its score, as a feature of a course's own model
-Weights: TypeAlias = dict[str, float]  # by the name of a term
+type Weights = dict[str, float]  # by the name of a term
 
 
 @functools.cache

@@ -40,7 +40,7 @@ class Encoder(BaseEstimator):
             if is_category(cells):
                 codes, texts = _coded(cells)
                 counts: Counter[str] = Counter()
-                for text, count in zip(texts, np.bincount(codes[codes >= 0])):
+                for text, count in zip(texts, np.bincount(codes[codes >= 0]).tolist()):
                     counts[text] += count  # 1 and "1" are one category
                 levels, n_known = sorted(counts), counts.total()
                 self.fill_.append(max(levels, key=counts.__getitem__, default=""))

@@ -52,7 +52,7 @@ def hide_labels(
     return hidden
 
 
-def chances_of_a_label(table: "Table", labels: Labels) -> Array | None:
+def chances_of_a_label(table: Table, labels: Labels) -> Array | None:
     """For each row, from 1 up to `labels.odds`. None if labels go missing at random."""
     if labels.missing_by is None:
         return None

@@ -34,7 +34,7 @@ class Outcomes(NamedTuple):
     notes: list[str]
     only_positives_written: bool  # and every other row has `blank_outcome`
 
-    def shareable(self, person: Array | None) -> "Outcomes":
+    def shareable(self, person: Array | None) -> Outcomes:
         """Without any class that too few students have, unless the user typed it as the positive one."""
         counts = students_by_value(self.y, person).drop([self.positive, UNLABELLED], errors="ignore")
         rare = list(counts.index[counts < FEWEST_STUDENTS])

@@ -45,7 +45,7 @@ class Schema:
     decimal: str | None = None  # only in models of format 1, which apply it where a file leaves doubt
 
     @classmethod
-    def from_dict(cls, saved: dict[str, Any]) -> "Schema":
+    def from_dict(cls, saved: dict[str, Any]) -> Schema:
         columns = [Column(**column) for column in saved["columns"]]
         sensitive = [Sensitive(**(one | {"column": Column(**one["column"])})) for one in saved["sensitive"]]
         parts: dict[str, Any] = {"columns": columns, "sensitive": sensitive, "missing": tuple(saved["missing"])}

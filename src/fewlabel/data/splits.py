@@ -65,7 +65,7 @@ class Fold(NamedTuple):
     seed: int
 
 
-def make_folds(table: "Table", protocol: Protocol, ratio: float, seed: int, labels: Labels | None = None) -> list[Fold]:
+def make_folds(table: Table, protocol: Protocol, ratio: float, seed: int, labels: Labels | None = None) -> list[Fold]:
     """The scored folds, and last the final model's, which trains on all rows at the same ratio."""
     rows, nothing = np.arange(len(table.y)), np.empty(0, int)
     if protocol.holdout:
@@ -92,7 +92,7 @@ def make_folds(table: "Table", protocol: Protocol, ratio: float, seed: int, labe
     return folds
 
 
-def _splits(table: "Table", rows: Array, n_folds: int, seed: int) -> list[tuple[Array, Array]]:
+def _splits(table: Table, rows: Array, n_folds: int, seed: int) -> list[tuple[Array, Array]]:
     y, person = table.y[rows], None if table.person is None else table.person[rows]
     if table.cohort is not None:
         return [_later_cohort(rows, y, table.cohort[rows], person)]

@@ -13,7 +13,7 @@ _ROWS_A_BAND = 50
 _FEWEST_BANDS, _MOST_BANDS = 3, 10
 
 
-def ratio(part: Array, whole: Array) -> Array:
+def ratio(part: Array | float, whole: Array | float) -> Array:
     """`part / whole`, and NaN where `whole` is 0."""
     return np.divide(part, whole, out=np.full(np.shape(part), np.nan), where=whole > 0)
 

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 from fewlabel.experiment.run_config import RunConfig
 
 if TYPE_CHECKING:
     from fewlabel.tracking.runs import Run
 
-Advance: TypeAlias = Callable[[float], None]  # hears of each part of a run that ends
+type Advance = Callable[[float], None]  # hears of each part of a run that ends
 
 
 class Failure(NamedTuple):
@@ -20,7 +20,7 @@ class Failure(NamedTuple):
 
 @dataclass
 class Outcome:
-    runs: list[tuple[RunConfig, "Run"]] = field(default_factory=list)
+    runs: list[tuple[RunConfig, Run]] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     verdicts: list[str] = field(default_factory=list)  # of a search
 

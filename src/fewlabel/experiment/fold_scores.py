@@ -52,8 +52,9 @@ def jackknife(table: Table, rows: Array, seen: Predictions, own: Sequence[OwnMet
     Each comes from leaving one part of the students out. They average to the score, and every run has the same parts.
     """
     student = np.unique(rows if table.person is None else table.person[rows], return_inverse=True)[1]
-    n_parts = min(_JACKKNIFE_PARTS, student.max() + 1)
-    part = (np.random.default_rng(0).permutation(student.max() + 1) % n_parts)[student]
+    n_students = int(student.max()) + 1
+    n_parts = min(_JACKKNIFE_PARTS, n_students)
+    part = (np.random.default_rng(0).permutation(n_students) % n_parts)[student]
     kept = [part != left_out for left_out in range(n_parts)] if n_parts > 1 else []
     without = pd.DataFrame(
         [fold_scores(table, rows[some], Predictions._make(a[some] for a in seen), own) for some in kept]

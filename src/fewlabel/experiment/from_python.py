@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from fewlabel.experiment.options import built_in, built_in_names, own_classifier
 from fewlabel.experiment.recipe import Recipe
 from fewlabel.experiment.run_config import Option, RunConfig, Settings, flatten
 
-Choice: TypeAlias = str | BaseEstimator | None
+type Choice = str | BaseEstimator | None
 _DEFAULT_CLASSIFIER = "rf"
 
 

@@ -77,7 +77,7 @@ def own_file(module: str) -> Path | None:
     for name in dict.fromkeys([package, module]):
         try:
             spec = find_spec(name)
-        except (ImportError, ValueError, AttributeError):
+        except ImportError, ValueError, AttributeError:
             return None
         if spec is None or package == "fewlabel":
             return None

@@ -1,6 +1,7 @@
 """Metrics that the user names by their `_target_`."""
 
 import re
+from annotationlib import Format
 from dataclasses import dataclass
 from inspect import signature
 from typing import Any
@@ -37,7 +38,9 @@ class OwnMetric:
         function = target_of("metric", self.settings)
         needs = self.settings.get("needs")
         if needs is None:
-            second = [*signature(function).parameters, "", ""][1]
+            # A user's annotations may name types that only a type checker imports.
+            parameters = signature(function, annotation_format=Format.STRING).parameters
+            second = [*parameters, "", ""][1]
             needs = "score" if re.search("score|prob", second) else "prediction"
         if needs == "classes":
             given = np.array(classes)[y], np.array(classes)[predicted]

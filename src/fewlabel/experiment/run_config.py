@@ -4,14 +4,13 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import PureWindowsPath
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from fewlabel import params
 from fewlabel.data.spec import DatasetSpec, Labels, Protocol
 from fewlabel.errors import UserError, unknown
 
-Settings: TypeAlias = dict[str, Any]  # nested, as in a YAML file
-Section = TypeVar("Section")
+type Settings = dict[str, Any]  # nested, as in a YAML file
 
 RECIPE_GROUPS = ("method", "classifier", "generator", "fairness")
 GROUPS = ("dataset", *RECIPE_GROUPS)
@@ -91,7 +90,7 @@ class RunConfig:
         section(DatasetSpec, "dataset", self.dataset.settings)
 
     @classmethod
-    def from_settings(cls, settings: Settings, options: Mapping[str, str]) -> "RunConfig":
+    def from_settings(cls, settings: Settings, options: Mapping[str, str]) -> RunConfig:
         """From a resolved config, and the name of each group's option. A key that means nothing is refused."""
         for key, value in settings.items():
             if key not in KEYS:
@@ -152,7 +151,7 @@ def shareable_name(name: str, settings: Mapping[str, str]) -> str:
     return name.replace(f"dataset.path={path}", f"dataset.path={file_name(path)}")
 
 
-def section(kind: type[Section], name: str, settings: Settings) -> Section:
+def section[Section](kind: type[Section], name: str, settings: Settings) -> Section:
     known = [key.name for key in fields(kind)]  # type: ignore[arg-type]
     for key in settings:
         if key not in known:

@@ -57,7 +57,7 @@ def _differ_in_risk(table: Table) -> bool:
     # Each model's level is its own, so each held-out row is set against the same model's scores for the others.
     gaps, spreads = [], []
     for train, test in LabelledKFold(3).split(X, is_positive):
-        model = LogisticRegression(C=0.3, max_iter=300).fit(X[train], is_positive[train])
+        model = LogisticRegression(alpha=1 / 0.3, max_iter=300).fit(X[train], is_positive[train])
         on_others = model.decision_function(X_others)
         gaps += list(model.decision_function(X[test]) - on_others.mean())
         spreads.append(on_others.var())

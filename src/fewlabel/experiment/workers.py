@@ -62,7 +62,7 @@ class Workers(Executor):
         self._pool = None
 
 
-def _start(started: "SimpleQueue[int]") -> None:
+def _start(started: SimpleQueue[int]) -> None:
     started.put(os.getpid())
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threadpool_limits(1)

@@ -75,7 +75,7 @@ class Decoder:
         np.savez(path, *self.layers, noise=self.noise, columns=json.dumps(self.columns))
 
     @classmethod
-    def load(cls, path: Path | str) -> "Decoder":
+    def load(cls, path: Path | str) -> Decoder:
         """Read a file that `save` wrote. Nothing in it is unpickled."""
         with np.load(path, allow_pickle=False) as saved:
             n_layers = len(saved.files) - 2  # all but `noise` and `columns`

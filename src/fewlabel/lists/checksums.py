@@ -15,7 +15,7 @@ class Checksums:
         self._has_changed = False
         try:
             self._by_name = dict(json.loads(self._record.read_text(encoding="utf-8")))
-        except (OSError, ValueError, TypeError):  # a first list, a copy, or one of version 0.1
+        except OSError, ValueError, TypeError:  # a first list, a copy, or one of version 0.1
             self._by_name = {}
 
     def is_edited(self, file: Path) -> bool:

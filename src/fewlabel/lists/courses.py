@@ -28,7 +28,7 @@ _STARTER_NOTE = (
 )
 
 
-def course_list(model: "Model | None", folder: Path, week: int | None) -> RiskList:
+def course_list(model: Model | None, folder: Path, week: int | None) -> RiskList:
     """Without a model, the starter ranks."""
     params.whole("The week", week, 1, optional=True)
     if model is not None and model.facts.starter is None:

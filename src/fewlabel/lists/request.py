@@ -54,7 +54,7 @@ class Request:
         return isinstance(self.source, Path) and self.source.is_dir()
 
 
-def make_list(model: "Model | None", request: Request) -> tuple[RiskList, list[Path]]:
+def make_list(model: Model | None, request: Request) -> tuple[RiskList, list[Path]]:
     """The list, and the files that were written. Without a model, the starter ranks."""
     earlier = None if request.since is None else read_list(request.since, "the earlier list")
     if model is None or request.is_course:
@@ -98,7 +98,7 @@ def _carried(ranked: RiskList, wanted: list[str]) -> list[str]:
     return [heading for heading in dict.fromkeys(headings) if heading != ranked.id]
 
 
-def _origin(model: "Model | None") -> dict[str, Any]:
+def _origin(model: Model | None) -> dict[str, Any]:
     made = {"made": str(datetime.date.today()), "fewlabel": __version__}
     if model is None:
         return {

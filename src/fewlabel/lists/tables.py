@@ -32,7 +32,7 @@ class TableOptions:
     left: str | None = None  # COLUMN, or COLUMN=VALUE,VALUE
 
 
-def table_list(model: "Model", source: Path | pd.DataFrame, options: TableOptions, n_explained: int | None) -> RiskList:
+def table_list(model: Model, source: Path | pd.DataFrame, options: TableOptions, n_explained: int | None) -> RiskList:
     """All students, of whom the first `n_explained` get reasons."""
     from fewlabel.lists.table_reasons import table_reasons  # the starter needs none of the learners
 
@@ -106,7 +106,7 @@ def _file_ids(rows: pd.DataFrame, id_column: str | None) -> pd.Series:
     return ids
 
 
-def _notes(model: "Model", scored: "Scored") -> list[str]:
+def _notes(model: Model, scored: Scored) -> list[str]:
     notes = model.notes(scored.shifted)
     if n_empty := int(scored.features.isna().all(axis=1).sum()):
         notes.append(f"Students with no value in any column get no prediction, and need a look by hand: {n_empty:,}.")

@@ -18,7 +18,7 @@ _MOST_DEVIATIONS = 3  # z-scores are clipped here, which bounds the pull of an o
 _RANK_SCALE = np.sqrt(12)  # gives ranks, which are uniform from 0 to 1, the variance 1 of a z-score
 _LEAST_VARIANCE = 1e-12  # keeps a constant column from dividing by 0
 _LEAST_EVIDENCE = 0.5  # added for every column, so that none is scaled down to nothing
-_INVERSE_PENALTY = 2.0  # the regression's C, for the most relevant column
+_PENALTY = 0.5  # the regression's alpha, for the most relevant column
 _TOLERANCE, _MOST_STEPS = 1e-3, 200  # when the regression's solver stops
 _LEAF_DIVISOR = 6  # the forest's smallest leaf grows with the root of the number of labels, divided by this
 _LEAST_PROBABILITY = 1e-4  # keeps the logarithm finite where both models rule a class out
@@ -83,7 +83,7 @@ class Linear(BaseEstimator):
     """A logistic regression whose penalty spares the relevant columns."""
 
     def fit(self, X: Array, y: Array, scale: Array, weight: Array | None = None) -> Self:
-        fitted = LogisticRegression(C=_INVERSE_PENALTY, tol=_TOLERANCE, max_iter=_MOST_STEPS)
+        fitted = LogisticRegression(alpha=_PENALTY, tol=_TOLERANCE, max_iter=_MOST_STEPS)
         fitted.fit(X * scale, y, weight)
         terms = np.column_stack([fitted.coef_ * scale, fitted.intercept_])
         if len(terms) == 1:  # of two classes, scikit-learn scores only the second; the first's score is 0
@@ -91,7 +91,7 @@ class Linear(BaseEstimator):
         self.terms_ = terms  # a line for each class: its coefficients, then its intercept
         return self
 
-    def average_with(self, other: "Linear") -> None:
+    def average_with(self, other: Linear) -> None:
         self.terms_ = (self.terms_ + other.terms_) / 2
 
     def predict_proba(self, X: Array) -> Array:
@@ -111,7 +111,7 @@ class Forest(BaseEstimator):
         self.trees_.fit_checked(self.inputs(X), y, np.arange(y.max() + 1), weight)
         return self
 
-    def join(self, other: "Forest") -> None:
+    def join(self, other: Forest) -> None:
         """Take in the trees of a forest that has the same inputs."""
         self.trees_.nodes_ = join([self.trees_.nodes_, other.trees_.nodes_])
 

@@ -28,20 +28,20 @@ _SHAPE_ROWS = 5000  # that are enough to learn the columns' ranks
 class Step(NamedTuple):
     """What a method's loss on unlabelled rows can use."""
 
-    student: "nn.Module"  # the network that is being trained
-    teacher: "nn.Module"  # the moving average of its weights, which predicts in the end
-    rows: "Tensor"
-    noise: "Noise"
+    student: nn.Module  # the network that is being trained
+    teacher: nn.Module  # the moving average of its weights, which predicts in the end
+    rows: Tensor
+    noise: Noise
     progress: float  # from 0 to 1
 
 
 class Noise:
     """Disturbs rows as VIME and SCARF do: a cell takes the value that its column has in a random row."""
 
-    def __init__(self, rows: "Tensor", corruption: float, jitter: float, random: np.random.Generator) -> None:
+    def __init__(self, rows: Tensor, corruption: float, jitter: float, random: np.random.Generator) -> None:
         self.rows, self.corruption, self.jitter, self.random = rows, corruption, jitter, random
 
-    def __call__(self, batch: "Tensor", strength: float = 1.0) -> "Tensor":
+    def __call__(self, batch: Tensor, strength: float = 1.0) -> Tensor:
         """Replace some cells, and move all of them a little."""
         n_rows, n_columns = self.rows.shape
         # Whole cells, rounded down as in SCARF: of two or three columns, one would be too much to lose.
@@ -64,7 +64,7 @@ class DeepMethod(SelfLabelled):
     random_state: Seed
     weak: ClassVar[float] = 1.0  # the strength with which the labelled rows are disturbed
 
-    def _unlabelled_loss(self, step: Step) -> "Tensor":
+    def _unlabelled_loss(self, step: Step) -> Tensor:
         raise NotImplementedError
 
     def check_parameters(self) -> None:
@@ -113,7 +113,7 @@ class DeepMethod(SelfLabelled):
         return tags
 
 
-def _new_network(sizes: list[int], random: np.random.Generator) -> "nn.Sequential":
+def _new_network(sizes: list[int], random: np.random.Generator) -> nn.Sequential:
     import torch
 
     layers = []

@@ -82,7 +82,7 @@ class FixMatch(DeepMethod):
         super().check_parameters()
         params.between("unlabelled_weight", self.unlabelled_weight, 0, 1000)
 
-    def _unlabelled_loss(self, step: Step) -> "Tensor":
+    def _unlabelled_loss(self, step: Step) -> Tensor:
         confidence, guesses = step.student(step.noise(step.rows, self.weak)).detach().softmax(dim=1).max(dim=1)
         log_proba = step.student(step.noise(step.rows)).log_softmax(dim=1)
         losses = -log_proba.gather(1, guesses[:, None])[:, 0]

@@ -79,7 +79,7 @@ class MeanTeacher(DeepMethod):
         super().check_parameters()
         params.between("consistency", self.consistency, 0, np.inf)
 
-    def _unlabelled_loss(self, step: Step) -> "Tensor":
+    def _unlabelled_loss(self, step: Step) -> Tensor:
         by_student = step.student(step.noise(step.rows)).softmax(dim=1)
         by_teacher = step.teacher(step.noise(step.rows)).softmax(dim=1)
         ramp = np.exp(-5 * (1 - min(step.progress / _RAMP_UP, 1)) ** 2)

@@ -49,11 +49,11 @@ class Batch(NamedTuple):
     rows: Array
     labels: Array
 
-    def where(self, keep: Array) -> "Batch":
+    def where(self, keep: Array) -> Batch:
         """The part that `keep` selects, as a mask or as positions within this batch."""
         return Batch(self.rows[keep], self.labels[keep])
 
-    def plus(self, *others: "Batch") -> "Batch":
+    def plus(self, *others: Batch) -> Batch:
         """This batch followed by the others."""
         return Batch._make(np.concatenate(parts) for parts in zip(self, *others))
 

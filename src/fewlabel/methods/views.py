@@ -1,7 +1,6 @@
 """Views: the groups of columns that Co-Training gives its models."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import TypeAlias
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -10,8 +9,8 @@ from fewlabel.arrays import Array
 from fewlabel.errors import UserError, unknown
 from fewlabel.methods.task import Task
 
-View: TypeAlias = Sequence[Hashable]  # column names or positions
-Views: TypeAlias = Sequence[View] | Mapping[str, View]
+type View = Sequence[Hashable]  # column names or positions
+type Views = Sequence[View] | Mapping[str, View]
 
 
 def view_positions(views: Views, names: Iterable[Hashable], n_columns: int) -> list[Array]:

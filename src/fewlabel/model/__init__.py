@@ -42,7 +42,7 @@ class Facts:
     tested: list[str]  # how good it was on rows that it had not seen, in sentences
 
     @classmethod
-    def from_dict(cls, saved: dict[str, Any]) -> "Facts":
+    def from_dict(cls, saved: dict[str, Any]) -> Facts:
         values: dict[str, Any] = {one.name: saved[one.name] for one in fields(cls)}
         values["schema"] = Schema.from_dict(saved["schema"])
         return cls(**values)
@@ -146,7 +146,7 @@ class Model:
             return self.score(self.reader(rows, hints)).outputs.set_axis(model_input.index)
 
     @classmethod
-    def load(cls, folder: Path) -> "Model":
+    def load(cls, folder: Path) -> Model:
         """The model whose files are in `folder`, in any format up to today's."""
         try:
             saved = json.loads((folder / FACTS_FILE).read_text(encoding="utf-8"))

@@ -37,7 +37,7 @@ def column_effects(classifier: FewLabelClassifier, encoded: Array, reference: Ar
     def score(is_own: Array) -> Array:
         return method.predict_proba(np.where(is_own[source], encoded, reference))[:, positive]
 
-    return sampled_effects(score, source.max() + 1, _MIXTURES)
+    return sampled_effects(score, int(source.max()) + 1, _MIXTURES)
 
 
 def _is_xgboost(learner: Any) -> bool:

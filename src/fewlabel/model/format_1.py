@@ -4,9 +4,7 @@ That file names classes of ours that have since moved or changed. So each is rea
 attributes, and turned into a description of format 2. The names in this file are those of 0.1, and never change.
 """
 
-import io
 import json
-import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +12,7 @@ import numpy as np
 
 from fewlabel.model import learners
 from fewlabel.model.parts import NODE_ARRAYS, Description, describe_learner
+from fewlabel.model.skops_files import Files, Node, rewritten
 
 _CLASS = "(fewlabel class)"  # the key under which a dict says what it was
 _VOTING = {
@@ -27,7 +26,7 @@ _LIBRARIES = ("scikit-learn", "skops", "sslearn", "xgboost", "xgboost-cpu")
 
 
 def description(folder: Path) -> Description:
-    content = _with_plain_dicts((folder / "classifier.skops").read_bytes())
+    content = rewritten((folder / "classifier.skops").read_bytes(), _as_plain_dict)
     with learners.saved_with(_library_versions(folder)):
         old = learners.load(content)
     encoder, method, fairness = old["encoder_"], old["method_"], old["fairness_"]
@@ -96,19 +95,8 @@ def _library_versions(folder: Path) -> dict[str, str]:
     return {name: version for name, _, version in pins if name in _LIBRARIES}
 
 
-def _with_plain_dicts(content: bytes) -> bytes:
-    """The same skops file, with a dict in place of each object of ours."""
-    file = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(file, "w") as new:
-        for name in old.namelist():
-            if name == "schema.json":
-                new.writestr(name, json.dumps(json.loads(old.read(name), object_hook=_as_plain_dict)))
-            else:
-                new.writestr(name, old.read(name))
-    return file.getvalue()
-
-
-def _as_plain_dict(node: dict[str, Any]) -> dict[str, Any]:
+def _as_plain_dict(node: Node, _: Files) -> Node:
+    """A dict in place of an object of ours."""
     if node.get("__loader__") != "ObjectNode" or not node["__module__"].startswith("fewlabel."):
         return node
     text = {"__class__": "str", "__module__": "builtins"}

@@ -15,6 +15,8 @@ from typing import Any
 from sklearn.base import BaseEstimator
 
 from fewlabel.errors import UserError, one_line
+from fewlabel.model import older_sklearn
+from fewlabel.model.skops_files import rewritten
 
 TORCH_DETOUR = "sklearn.externals.array_api_compat.torch"
 _ESTIMATOR_PACKAGES = ("sklearn", "sslearn", "xgboost")
@@ -63,11 +65,13 @@ def load(content: bytes) -> Any:
             f"The model runs code from elsewhere. If you trust it, set FEWLABEL_TRUST={','.join(strangers)}"
         )
     try:
-        return load_trusted(content, types)
+        loaded = load_trusted(rewritten(content, older_sklearn.with_current_tree), types)
     except ModuleNotFoundError as error:
         if not any(name.startswith(f"{error.name}.") for name in strangers):
             raise
         raise UserError(f"The model needs the module '{error.name}'. Install it, or put it on PYTHONPATH.") from error
+    older_sklearn.add_new_attributes(loaded)
+    return loaded
 
 
 def load_trusted(content: bytes, types: list[str]) -> Any:

@@ -5,7 +5,7 @@ format, so they never change; the classes and attributes that they stand for may
 """
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -24,7 +24,7 @@ from fewlabel.trees import DecisionTree, GradientBoosting, RandomForest, XGBFast
 from fewlabel.trees.base import TreeLearner
 from fewlabel.trees.nodes import checked
 
-Description: TypeAlias = dict[str, Any]
+type Description = dict[str, Any]
 
 NODE_ARRAYS = ("feature", "threshold", "missing_left", "left", "value", "roots")
 _STAND_IN = "stored part"  # the one key of a dict that stands for a part of ours inside another library's learner

@@ -52,7 +52,7 @@ def _numbers(value: Any) -> Array | None:
         return None
     try:
         array = np.asarray(value)
-    except (ValueError, TypeError):  # its parts differ in length
+    except ValueError, TypeError:  # its parts differ in length
         return None
     return array if array.dtype.kind in "fiub" and array.size else None
 

@@ -1,6 +1,6 @@
 """The whole recipe as one estimator: encoding, synthetic rows, a method, and the decision."""
 
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from fewlabel.methods.views import view_positions
 from fewlabel.recipe.decision import Decision, unseen_proba
 from fewlabel.recipe.thresholds import Groups, GroupThresholds
 
-Rows: TypeAlias = pd.DataFrame | ArrayLike
+type Rows = pd.DataFrame | ArrayLike
 _CHUNK_CELLS = 4_000_000  # encoded at a time when predicting, which bounds the memory
 
 

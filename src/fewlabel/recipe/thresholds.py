@@ -1,7 +1,7 @@
 """Fairness on request: one threshold for each group, fitted on rows whose labels were not seen."""
 
 from numbers import Real
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from fewlabel.arrays import Array
 from fewlabel.data.schema import SMALLEST_GROUP
 from fewlabel.errors import UserError
 
-Groups: TypeAlias = ArrayLike | pd.Series | pd.DataFrame
+type Groups = ArrayLike | pd.Series | pd.DataFrame
 
 # The rows at which a group moves half of the way. Error rates need more, since they rest on estimated labels.
 _HALF_TRUST = {"demographic_parity": 20, "equalized_odds": 45}

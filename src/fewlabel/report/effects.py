@@ -1,7 +1,7 @@
 """The study's questions, answered by paired differences over folds."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from fewlabel.report.study import CONTROL, BySeed, Result, Study
 _TIE_WITHIN = 1e-9
 _TIE_DIGITS = 10
 
-Question: TypeAlias = Literal["unlabelled", "plain", "synthetic"]
+type Question = Literal["unlabelled", "plain", "synthetic"]
 BASELINES: dict[Question, str] = {
     "unlabelled": "the same method on the labels alone",
     "plain": "the plain classifier on the labels alone",

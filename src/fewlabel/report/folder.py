@@ -49,7 +49,7 @@ def _earlier_files(folder: Path) -> dict[str, str]:
     """The files that an earlier report wrote and that nobody has changed, with their checksums."""
     try:
         listed = dict(json.loads((folder / MANIFEST).read_text(encoding="utf-8")))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         listed = dict.fromkeys(_named_by_page(folder))
     present = [name for name in listed if _OUR_NAME.fullmatch(name) and (folder / name).is_file()]
     found = {name: _checksum((folder / name).read_bytes()) for name in present}

@@ -1,6 +1,6 @@
 """An experiment's runs, arranged so that only what is comparable meets."""
 
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -27,8 +27,8 @@ _NOT_SETTINGS = (
 _FINGERPRINT_CHARACTERS = 6  # enough to tell a study's versions of one dataset apart
 _POOLED_GAPS = ("pooled_dp_diff", "pooled_eo_diff", "pooled_eo_diff_mean")
 
-Details: TypeAlias = dict[str, Any]  # a run's details.json
-BySeed: TypeAlias = dict[int, Array]  # for each seed, one value a fold
+type Details = dict[str, Any]  # a run's details.json
+type BySeed = dict[int, Array]  # for each seed, one value a fold
 
 
 class Result(Protocol):

@@ -40,7 +40,7 @@ class Comparison:
     _aucs: dict[str, _Auc] = field(default_factory=dict, repr=False)  # by run id
 
     @classmethod
-    def among(cls, runs: list[Run], metric: str | None, limits: dict[str, float], ratio: float | None) -> "Comparison":
+    def among(cls, runs: list[Run], metric: str | None, limits: dict[str, float], ratio: float | None) -> Comparison:
         """Keep to the latest data (real before simulated), one ratio, and the seed that has the most runs."""
         runs = [run for run in runs if not run.simulated] or runs
         runs = [run for run in runs if run.tags[KIND_TAG] == "run"] or runs

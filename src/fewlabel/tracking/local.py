@@ -26,7 +26,7 @@ def logged_model_of(source: str) -> str | None:
     return found[-1] if found else None
 
 
-def local_model(uri: str, store_uri: str | None) -> "Model | None":
+def local_model(uri: str, store_uri: str | None) -> Model | None:
     """None for any other kind of address or store, and if the model is not found."""
     from fewlabel.model import Model
 
@@ -37,7 +37,10 @@ def local_model(uri: str, store_uri: str | None) -> "Model | None":
     with suppress(sqlite3.Error):
         if os.access(database, os.W_OK):
             follow_move(database)
-    with suppress(sqlite3.Error), closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", 60, uri=True)) as connection:
+    with (
+        suppress(sqlite3.Error),
+        closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", timeout=60, uri=True)) as connection,
+    ):
         for number, source in connection.execute(_FIND_VERSION, address.groupdict()).fetchall():
             if (folder := Path(database.parent, ARTIFACTS, "models", str(logged_model_of(source)), ARTIFACTS)).is_dir():
                 model = Model.load(folder / DATA)

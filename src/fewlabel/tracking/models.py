@@ -87,7 +87,7 @@ def bundle_code(folder: Path) -> None:
     description.save(str(folder / "MLmodel"))
 
 
-def log_model(store: Store, run: "Run", name: str, folder: Path) -> str:
+def log_model(store: Store, run: Run, name: str, folder: Path) -> str:
     """With the run's main settings and scores, for the UI's table of models. Returns the model's URI."""
     client, now = store.client, int(time.time() * 1000)
     tags, settings = {tag: run.tags[tag] for tag in CARRIED_TAGS}, {key: run.params[key] for key in _SHOWN_SETTINGS}
@@ -157,7 +157,8 @@ def downloaded(store: Store, uri: str) -> Iterator[Path]:
         yield Path(folder)
 
 
-def load_model(uri: str, store: Store | str | None = None) -> "Model":
+# In quotes, so that `inspect.signature` works on this public function, although Model is imported late.
+def load_model(uri: str, store: Store | str | None = None) -> "Model":  # noqa: UP037
     """A stored model, whose `predict` takes raw columns. Code that was bundled with it is not run.
 
     Parameters

@@ -79,7 +79,7 @@ class Run:
     store: Store | None = field(default=None, repr=False, compare=False)
 
     @classmethod
-    def of(cls, run: mlflow.entities.Run, store: Store) -> "Run":
+    def of(cls, run: mlflow.entities.Run, store: Store) -> Run:
         info, data = run.info, run.data
         return cls(
             info.run_id,

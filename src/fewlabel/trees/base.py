@@ -1,6 +1,6 @@
 """What the three learners share: validation, prediction and safe loading."""
 
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from fewlabel.arrays import Array, Seed
 from fewlabel.trees.nodes import Nodes, checked
 from fewlabel.trees.predictor import Ranked, leaf_sums, rank_columns, ranked_leaf_sums
 
-ClassWeight: TypeAlias = dict[Any, float] | str | None  # a weight for each class, or "balanced"
+type ClassWeight = dict[Any, float] | str | None  # a weight for each class, or "balanced"
 
 _SEED_LIMIT = 2**31 - 1  # drawn seeds stay below this, so that they fit in 32 signed bits
 

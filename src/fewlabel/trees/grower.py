@@ -231,15 +231,15 @@ def _search(bins: Bins, rules: Rules, work: Work, node: int, features: Array) ->
         can_split, listed = False, missing - first > 32
         n_slots = _list_filled(histogram, first, missing, work.filled) if listed else missing - first
         for missing_left in range(1 + (histogram[missing, COUNT] > 0)):
-            # scikit-learn's boosting makes this pass from the top down, so it settles ties the other way.
-            backwards = rules.boosting and missing_left == 1
+            # Boosting also tries the missing values alone on the left.
+            alone = rules.boosting and missing_left == 1
             count = missing_left * histogram[missing, COUNT]
             weight, head = missing_left * histogram[missing, WEIGHT], missing_left * histogram[missing, SUMS]
             for k in range(SUMS + 1, counted):
                 running[k] = missing_left * histogram[missing, k]
             for i in range(n_slots):
                 slot = np.uint64(work.filled[i]) if listed else first + i
-                if histogram[slot, COUNT] == 0 and not (backwards and slot == first):
+                if histogram[slot, COUNT] == 0 and not (alone and slot == first):
                     continue
                 count += histogram[slot, COUNT]
                 if all_count - count < rules.min_leaf:
@@ -264,7 +264,8 @@ def _search(bins: Bins, rules: Rules, work: Work, node: int, features: Array) ->
                     left_rest += last**2
                     right_rest += (total[counted] - last) ** 2
                     gain += (left_rest * other_weight + right_rest * weight) / (weight * other_weight)
-                own_pass = backwards and state[FEATURE] == f and state[MISSING_LEFT] == 1
+                # XGBoost makes this pass from the top down, so it settles ties the other way.
+                own_pass = alone and rules.as_xgboost and state[FEATURE] == f and state[MISSING_LEFT] == 1
                 if gain > best + margin or (own_pass and gain == best):
                     best = gain
                     state[FEATURE], state[CUT], state[MISSING_LEFT] = f, slot, missing_left
@@ -352,7 +353,8 @@ def _threshold(bins: Bins, rules: Rules, state: Array) -> float:
     cut, following = state[CUT], state[NEXT]
     missing = bins.offset[state[FEATURE] + 1] - 1
     if rules.boosting:
-        cut = following - 1 if state[MISSING_LEFT] and not np.isnan(bins.low[missing]) else cut
+        if rules.as_xgboost and state[MISSING_LEFT] and not np.isnan(bins.low[missing]):
+            cut = following - 1
         following = cut + 1
     if following == missing:
         return np.inf

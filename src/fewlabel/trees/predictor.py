@@ -23,7 +23,7 @@ class Ranked(NamedTuple):
     values: Array  # column f's distinct values are values[offset[f]:offset[f + 1]]
     offset: Array
 
-    def take(self, rows: Array) -> "Ranked":
+    def take(self, rows: Array) -> Ranked:
         return self._replace(ranks=self.ranks.take(rows, axis=1))
 
 
