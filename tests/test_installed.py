@@ -34,6 +34,12 @@ def test_the_wheel_holds_all_that_the_commands_need(tmp_path):
     assert len(stored()) == 1
 
 
+def test_a_command_that_trains_a_network_ends_quietly():
+    train = ["train", *QUICK, "method=mean_teacher", "method.steps=2"]
+    done = subprocess.run([sys.executable, "-m", "fewlabel", *train], capture_output=True, text=True, check=True)
+    assert "leaked" not in done.stderr
+
+
 def test_the_door_of_a_checkout():
     done = subprocess.run([sys.executable, "-m", "src.train", "--options"], cwd=ROOT, capture_output=True, text=True)
     assert "sslearn/rasco" in done.stdout

@@ -52,7 +52,13 @@ def _collect_less() -> None:
     """The libraries load a million objects. Searching them for cycles, also at exit, took a third of a command."""
     # Only full searches become rare: pandas' `.str` leaves whole columns in young cycles.
     gc.set_threshold(*gc.get_threshold()[:2], 1000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
+
+
+def _skip_last_collection() -> None:
+    # Triton, which a CUDA build of torch loads, prints a page about leaks if its objects are not collected.
+    if "triton" not in sys.modules:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
