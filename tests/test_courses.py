@@ -84,7 +84,9 @@ def test_the_week_is_the_last_whole_one_and_a_later_one_is_refused():
         listed(folder, 4)
 
 
-@pytest.mark.parametrize("form", ["%d/%m/%y, %H:%M", "%m/%d/%Y %I:%M %p", "%d.%m.%y %H:%M:%S", "%d %B, %H:%M"])
+@pytest.mark.parametrize(
+    "form", ["%d/%m/%y, %H:%M", "%m/%d/%Y %I:%M %p", "%d.%m.%y %H:%M:%S", "%d %B, %H:%M", "%Y-%m-%d %H:%M:%S EDT"]
+)
 def test_dates_in_any_form_give_the_same_list(form):
     before = listed(folder := simulated())
     rewrite(folder / "log.csv", lambda log: log.assign(time=pd.to_datetime(log["time"]).dt.strftime(form)), sep=";")

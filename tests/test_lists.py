@@ -1,6 +1,8 @@
 """Lists that say where they came from, carry columns, are split by tutor, and are followed and checked."""
 
+from datetime import date
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import openpyxl
@@ -113,6 +115,34 @@ def test_changes_since_an_earlier_list():
         api.predict("starter", folder, week=2, since=now)
     with pytest.raises(UserError, match="whole list"):
         api.predict("starter", folder, week=7, since=now[::2])
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%Y-%m-%d %H:%M:%S UTC",
+        "%Y-%m-%dT%H:%M+10:00",
+        "%d/%m/%Y %H:%M EDT",
+        "%m/%d/%y",
+        "%d.%m.%Y",
+        "%b %d, %Y",
+        "%d-%b-%y",
+    ],
+)
+def test_dates_of_leaving_are_read_as_a_column(model, form):
+    today = pd.Timestamp.today().normalize()
+    days = pd.Series(today + pd.to_timedelta((np.arange(len(TERM)) % 60 - 30) * 5, unit="D"), TERM.index)
+    listed = api.predict(model, TERM.assign(left=days.dt.strftime(form)))
+    assert set(listed["StudentID"]) == set(TERM["StudentID"][days > today])
+
+
+def test_doubtful_dates_of_leaving_are_refused(model, monkeypatch):
+    monkeypatch.setattr("fewlabel.lists.leavers.date", SimpleNamespace(today=lambda: date(2026, 6, 15)))
+    with pytest.raises(UserError, match="'01/12/2026' in 'left' may be day-first or month-first"):
+        api.predict(model, TERM.assign(left=np.where(TERM.index == 1, "01/12/2026", None)))
+    with pytest.raises(UserError, match="Cannot read the date"):
+        api.predict(model, TERM.assign(left=np.where(TERM.index == 1, "25/11/2025", "11/25/2025")))
+    assert len(api.predict(model, TERM.assign(left=np.where(TERM.index == 1, "01/02/2026", None)))) == len(TERM) - 1
 
 
 def test_students_who_left_are_not_on_a_tables_list(model):

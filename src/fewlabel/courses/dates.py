@@ -16,7 +16,8 @@ from fewlabel.reading.cells import BLANK, as_text
 # How each month's name begins in English, German, French, Spanish, Portuguese, Italian and Dutch.
 _MONTHS = "jan|ene|gen", "feb|f[eé]v", "m[aä]a?r|mrt|mrz", "a[pvb]r", "ma[yig]|mei", "jun|juin|giu"
 _MONTHS += "jul|juil|lug", "aug|ao[uû]|ago", "se[pt]", "o[ck]t|ott|out", "nov", "d[eé][cz]|dic"  # type: ignore[assignment]
-_TIME_OF_DAY = r"(?i)(,? +(at +)?|T)\d{1,2}[:.]\d\d(:\d\d\S*)?( ?[ap]\.?m\.?)?( ?(z|utc|gmt|[+-]\d\d:?\d\d))*$"
+_TIME_OF_DAY = r"(?i)(,? +(at +)?|T)\d{1,2}[:.]\d\d(:\d\d\S*)?( ?[ap]\.?m\.?)?( ?([a-z]{1,5}|[+-]\d\d:?\d\d))*$"
+ORDERS = ("day-first", "month-first")
 _LONGEST_COURSE = 400
 _SERIAL_OF_1970 = 25569
 
@@ -40,8 +41,8 @@ def days_of_column(cells: pd.Series, settings: Settings, file: str) -> pd.Series
 def days_of(dates: Iterable[str | None], settings: Settings, where: str) -> dict[str, int]:
     """By its text, each date's day. Blanks are left out."""
     texts = sorted(date for date in dates if date and date.lower() not in BLANK)
-    orders = [settings.dates] if settings.dates else ["day-first", "month-first"]
-    readings = [{text: _day(text, order, settings.start) for text in texts} for order in orders]
+    orders = [settings.dates] if settings.dates else list(ORDERS)
+    readings = [{text: day_of(text, order, settings.start) for text in texts} for order in orders]
     valid = [{text: day for text, day in days.items() if day is not None} for days in readings]
     whole = [days for days in valid if len(days) == len(texts)]
     if not whole:
@@ -62,7 +63,8 @@ def days_of(dates: Iterable[str | None], settings: Settings, where: str) -> dict
     )
 
 
-def _day(text: str, order: str, start: datetime.date) -> int | None:
+def day_of(text: str, order: str, start: datetime.date) -> int | None:
+    """Days from `start` to the date, or None if the text is no date in this order."""
     numbers = re.findall(r"\d+", text)
     words = re.findall(r"[^\W\d]{3,}", text.lower())
     months = [number for word in words for number, name in enumerate(_MONTHS, start=1) if re.match(name, word)]
