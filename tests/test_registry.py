@@ -15,6 +15,7 @@ import openpyxl
 import pandas as pd
 import pytest
 from helpers import QUICK, course, file_arguments, free_port, kill_tree, listening, posix_only, start, stored, wait_for
+from mlflow import MlflowClient, MlflowException
 
 from fewlabel.tracking.models import downloaded
 from fewlabel.tracking.registry import champion
@@ -228,3 +229,18 @@ def test_a_store_lives_in_a_folder_of_any_name(cli, folder, monkeypatch, tmp_pat
         == 2
     )
     assert [path.name for path in tmp_path.iterdir()] == [folder]
+
+
+def test_register_survives_another_command_that_adds_the_alias_at_that_moment(cli, monkeypatch):
+    cli("train", *QUICK, "method=cobc")
+    set_alias = MlflowClient.set_registered_model_alias
+
+    def lose_the_race(client, name, alias, version):
+        is_new = alias not in client.get_registered_model(name).aliases
+        set_alias(client, name, alias, version)
+        if is_new:
+            raise MlflowException("duplicate key value violates unique constraint")
+
+    monkeypatch.setattr(MlflowClient, "set_registered_model_alias", lose_the_race)
+    assert "champion is now version 1" in cli("register")
+    assert int(Store().client.get_model_version_by_alias("student", "champion").version) == 1

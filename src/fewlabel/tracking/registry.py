@@ -16,7 +16,7 @@ from fewlabel.tracking.models import (
     log_model,
 )
 from fewlabel.tracking.runs import MODEL_TAG, Run
-from fewlabel.tracking.store import Store
+from fewlabel.tracking.store import Store, add_or_update
 
 ALIAS = "champion"
 _SIMULATED = "Trained on SIMULATED data."
@@ -64,16 +64,16 @@ def register_champion(store: Store, name: str, run: Run, card: str, holder: Vers
         if first := min(set(twins) & set(since), default=None):
             client.delete_model_version(name, created.version)
             client.delete_logged_model(model_id)
-            client.set_registered_model_alias(name, ALIAS, str(first))
+            add_or_update(client.set_registered_model_alias, name, ALIAS, str(first))
             return Version(first, run)
         if re.fullmatch(_OUR_DESCRIPTION, client.get_registered_model(name).description or ""):
             client.update_registered_model(name, _SIMULATED if run.simulated else f"From the run {run.id}.")
-        client.set_registered_model_tag(name, "data.simulated", tags["data.simulated"])
+        add_or_update(client.set_registered_model_tag, name, "data.simulated", tags["data.simulated"])
         # Only by this tag does the UI know that a logged model is registered.
         versions = {"mlflow.modelVersions": json.dumps([{"name": name, "version": int(created.version)}])}
         for logged in (model_id, run.tags[MODEL_TAG].removeprefix("models:/")):
-            client.set_logged_model_tags(logged, versions)
-        client.set_registered_model_alias(name, ALIAS, created.version)
+            add_or_update(client.set_logged_model_tags, logged, versions)
+        add_or_update(client.set_registered_model_alias, name, ALIAS, created.version)
     return Version(int(created.version), run)
 
 

@@ -19,7 +19,7 @@ from fewlabel.errors import UserError
 from fewlabel.generators.decoder import Decoder
 from fewlabel.tracking.models import ModelPackage, is_absent, log_model, save_model, write_files
 from fewlabel.tracking.owners import OWNER, is_abandoned, this_process
-from fewlabel.tracking.store import Store
+from fewlabel.tracking.store import Store, add_or_update
 
 KEY_TAG = "fewlabel.key"
 KIND_TAG = "fewlabel.kind"  # run; or from tuning: study, trial, holdout
@@ -152,10 +152,7 @@ def write_run(store: Store, experiment: str, record: RunRecord) -> str:
             metrics = _metrics([(name, 0, value) for name, value in record.metrics.items()] + series)
             client.log_batch(run_id, metrics, params, [RunTag(MODEL_TAG, uri)] if uri else [])
             dataset = Dataset(record.dataset[:250], tags["data.fingerprint"], "code", '{"tags": {}}')
-            try:
-                client.log_inputs(run_id, [DatasetInput(dataset)])
-            except mlflow.MlflowException:  # on PostgreSQL, another job has just logged the same new dataset
-                client.log_inputs(run_id, [DatasetInput(dataset)])
+            add_or_update(client.log_inputs, run_id, [DatasetInput(dataset)])
             client.log_artifacts(run_id, str(artifacts))
             client.set_terminated(run_id)
         except BaseException:

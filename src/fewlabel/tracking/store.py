@@ -3,7 +3,7 @@
 import logging
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
@@ -154,3 +154,14 @@ def _create(database: Path) -> None:
 
     with replacing(database) as partial:
         SqlAlchemyStore(sqlite_uri(partial), (database.parent / ARTIFACTS).as_uri()).engine.dispose()
+
+
+def add_or_update(write: Callable[..., object], *arguments: object) -> None:
+    """Call a method of MLflow's client that looks for a row, and adds it if it is not there.
+
+    On PostgreSQL that fails when another command adds the same row at that moment. A second try finds the row.
+    """
+    try:
+        write(*arguments)
+    except MlflowException:
+        write(*arguments)
